@@ -142,7 +142,6 @@ type Setup struct {
 type Link struct {
 	// Capacity is the bytes that the link offers from one time up to another.
 	Capacity func(from, to time.Duration) units.Bytes
-	Delay    time.Duration // one way
 }
 
 // Definition is a kind of estimator that suites can name.

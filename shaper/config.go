@@ -28,6 +28,8 @@ type Config struct {
 	Jitter time.Duration // adds a uniform 0..Jitter to Delay, and never reorders
 	Queue  Queue
 	Loss   Loss
+
+	forward *traces.Trace // of a way back: the trace of the way there
 }
 
 // Discipline decides which packets a queue drops.
@@ -60,16 +62,18 @@ type Loss struct {
 	Burst time.Duration
 }
 
-// Return is the way back: the same delay and queue, with no loss and no jitter.
-func (c Config) Return() Config {
-	return Config{Delay: c.Delay, Queue: c.Queue}
+// Return is the way back: the same queue and delay, even one that the forward trace sets, with no loss and no jitter.
+func (c Config) Return(forward *traces.Trace) Config {
+	return Config{Delay: c.Delay, Queue: c.Queue, forward: forward}
 }
 
 // DelayAt is the propagation delay met by a packet sent at t. The trace may be nil.
 func (c Config) DelayAt(trace *traces.Trace, t time.Duration) time.Duration {
-	if trace != nil {
-		if conditions := trace.Conditions(t); conditions.HasDelay {
-			return conditions.Delay
+	for _, each := range [...]*traces.Trace{trace, c.forward} {
+		if each != nil && each.HasConditions() {
+			if conditions := each.Conditions(t); conditions.HasDelay {
+				return conditions.Delay
+			}
 		}
 	}
 	return c.Delay

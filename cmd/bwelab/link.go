@@ -71,7 +71,7 @@ func (o *linkOptions) run(cmd *cobra.Command, trace string, args []string) (stat
 	}
 	back := kernel.Direction{Trace: forward.Trace, Config: forward.Config, Seed: forward.Seed + 1}
 	if o.back != "" {
-		back.Trace, back.Config = nil, forward.Config.Return()
+		back.Trace, back.Config = nil, forward.Config.Return(forward.Trace)
 		if o.back != "unlimited" {
 			if back.Trace, err = o.load(o.back); err != nil {
 				return 0, err

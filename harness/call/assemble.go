@@ -73,11 +73,15 @@ func (f *flow) record(config *Config) *record.Call {
 
 // propagation is the delay that a flow's packet sent at t meets outside the queue.
 func (c *Config) propagation(flow int, t time.Duration) time.Duration {
-	trace := c.Forward
-	if c.flows[flow].Reverse {
-		trace = c.Return
+	return c.delay(c.flows[flow].Reverse, t) + c.flows[flow].ExtraDelay
+}
+
+// delay is the link's own, one way.
+func (c *Config) delay(back bool, t time.Duration) time.Duration {
+	if back {
+		return c.Link.Return(c.Forward).DelayAt(c.Return, t)
 	}
-	return c.Link.DelayAt(trace, t) + c.flows[flow].ExtraDelay
+	return c.Link.DelayAt(c.Forward, t)
 }
 
 func capacity(trace *traces.Trace, duration time.Duration) (steps []units.Bytes) {

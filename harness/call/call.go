@@ -53,7 +53,7 @@ type Config struct {
 func (c *Config) Setup(file string, log io.Writer) estimators.Setup {
 	return estimators.Setup{
 		Seed: c.Seed, Min: c.Min, Start: c.Start, Max: c.Max, FeedbackInterval: c.FeedbackInterval, File: file, Log: log,
-		Link: estimators.Link{Capacity: c.Forward.Capacity, Delay: c.Link.Delay},
+		Link: estimators.Link{Capacity: c.Forward.Capacity},
 	}
 }
 

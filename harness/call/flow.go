@@ -35,10 +35,10 @@ func (c *Config) AddMedia(flow record.Flow) *Config {
 		own.origin += time.Duration(rand.NewPCG(c.Seed, number).Uint64() % uint64(maxStagger)).Round(time.Microsecond)
 	}
 	if own.Duration = own.spells.Stop(); flow.Reverse {
-		own.Forward, own.Return, own.Link = c.Return, c.Forward, c.Link.Return()
+		own.Forward, own.Return, own.Link = c.Return, c.Forward, c.Link.Return(c.Forward)
 	}
-	own.roundTrip = 2 * (own.Link.DelayAt(own.Forward, own.origin) + flow.ExtraDelay)
-	if own.Link.Delay += flow.ExtraDelay; own.origin > 0 {
+	own.roundTrip = c.delay(false, own.origin) + c.delay(true, own.origin) + 2*flow.ExtraDelay
+	if own.origin > 0 {
 		own.Forward = own.Forward.Shift(own.origin)
 	}
 	c.flows = append(slices.Clip(c.flows), flowConfig{Flow: flow, own: &own})

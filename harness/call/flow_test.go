@@ -1,6 +1,8 @@
 package call_test
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -76,6 +78,20 @@ func TestExtraDelayIsOneFlowsOwnAndCountsBothWays(t *testing.T) {
 		require.InDelta(t, want+5*ms, p.Arrived-p.Sent, float64(5*ms))
 	}
 	assert.InDelta(t, 305*ms, heard.least, float64(5*ms))
+}
+
+func TestATracesRoundTripHoldsBothWays(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "far.json")
+	require.NoError(t, os.WriteFile(path, []byte(`{"uplink": {"trace_pattern": [{"duration": 1000, "capacity": 12000, "rtt": 200}]}}`), 0o644))
+	trace, err := traces.Source{File: path}.Load()
+	require.NoError(t, err)
+	for _, back := range []*traces.Trace{nil, traces.Constant(12 * units.Mbps)} {
+		heard := &roundTrips{steerer: &steerer{control: func(time.Duration) estimators.Control { return estimators.Control{Target: units.Mbps} }}}
+		config := calltest.Config(trace, 2*time.Second)
+		config.Return = back
+		calltest.Run(t, config, estimators.Definition{New: func(estimators.Setup, any) (estimators.Estimator, error) { return heard, nil }}, nil)
+		assert.InDelta(t, 205*ms, heard.least, float64(5*ms))
+	}
 }
 
 type roundTrips struct {

@@ -22,7 +22,7 @@ func RealTime(config Config, backend string) (*record.Call, error) {
 	}
 	link, err := kernel.Open(backend,
 		kernel.Direction{Trace: config.Forward, Config: config.Link, Seed: config.Seed},
-		kernel.Direction{Trace: config.Return, Config: config.Link.Return(), Seed: config.Seed + 1})
+		kernel.Direction{Trace: config.Return, Config: config.Link.Return(config.Forward), Seed: config.Seed + 1})
 	if err != nil {
 		return nil, err
 	}

@@ -47,7 +47,7 @@ type lane struct {
 func newVirtualNetwork(config *Config) *virtualNetwork {
 	n := &virtualNetwork{start: time.Now(), timer: time.NewTimer(0), lanes: make([]lane, 2*len(config.flows))}
 	n.paths[0] = shaper.NewPath(config.Forward, config.Link, config.Seed)
-	n.paths[1] = shaper.NewPath(config.Return, config.Link.Return(), config.Seed+1)
+	n.paths[1] = shaper.NewPath(config.Return, config.Link.Return(config.Forward), config.Seed+1)
 	for number := range config.flows {
 		flow := &config.flows[number]
 		there, back := &n.lanes[2*number], &n.lanes[2*number+1]
