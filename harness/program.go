@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
+	"strings"
 
 	"bwelab/estimators"
 	"bwelab/estimators/onnx"
@@ -18,11 +19,14 @@ import (
 // selfExecutable is the running program, even if a build has since replaced its file.
 const selfExecutable = "/proc/self/exe"
 
-// version is set by the Makefile.
-var version = "unreleased"
-
-// Version is bwelab's own version.
-func Version() string { return version }
+// Version is bwelab's own version, which Go takes from git: a tag, or else the time and hash of the commit.
+func Version() string {
+	// In a user's own program the main module is theirs. Without git, the version is "(devel)".
+	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Path == "bwelab" && strings.HasPrefix(build.Main.Version, "v") {
+		return build.Main.Version
+	}
+	return "unreleased"
+}
 
 // program is the code that makes results. A call that other code ran is not reused, as an estimator or a formula
 // may have changed in between.
@@ -41,7 +45,7 @@ func identifyProgram(suite *scenarios.Suite) (*program, error) {
 		return nil, err
 	}
 	versions := map[string]string{
-		"bwelab": version, "bwelab_sha256": fmt.Sprintf("%x", hash.Sum(nil)),
+		"bwelab": Version(), "bwelab_sha256": fmt.Sprintf("%x", hash.Sum(nil)),
 		"go": runtime.Version(), "platform": runtime.GOOS + "/" + runtime.GOARCH, "libvpx": vpx.Version(),
 	}
 	if build, ok := debug.ReadBuildInfo(); ok {
