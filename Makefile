@@ -1,16 +1,31 @@
 # Every target installs what it needs and is missing; see scripts/setup.
 
-VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo unreleased)
+PREFIX ?= /usr/local
+ARCH = $(shell go env GOHOSTARCH)
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: bench build demo models test lint clean
+.PHONY: bench build demo install uninstall dist models test lint clean
 
 build:
 	@scripts/setup build
-	go build -ldflags '-X bwelab/harness.version=$(VERSION)' -o bin/bwelab ./cmd/bwelab
+	go build -o bin/bwelab ./cmd/bwelab
 
 demo: build
 	bin/bwelab run demo
+
+# Only bash expands the ~ of PREFIX=~/.local.
+destination = $(DESTDIR)$(if $(filter ~ ~/%,$(firstword $(PREFIX))),$(HOME)$(PREFIX:~%=%),$(PREFIX))
+
+install: build
+	@scripts/package install "$(destination)"
+
+uninstall:
+	@scripts/package uninstall "$(destination)"
+
+# A tarball and a .deb in dist/, for ARCH=amd64 or arm64.
+dist: build
+	@scripts/setup dist $(ARCH)
+	@scripts/package dist $(ARCH)
 
 # Trains the built-in models anew, and builds them in.
 models: build
@@ -32,10 +47,11 @@ lint:
 	done
 	flake8
 	mypy
+	shellcheck scripts/*
 
 # BENCH picks sections or another clip, as in: make bench BENCH='-video clip.y4m vmaf call'
 bench: build
 	go run ./internal/bench $(BENCH)
 
 clean:
-	rm -rf bin
+	rm -rf bin dist
