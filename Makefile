@@ -6,9 +6,10 @@ export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
 .PHONY: bench build demo install uninstall dist models test lint clean
 
+# The version comes from git, whatever GOFLAGS says.
 build:
 	@scripts/setup build
-	go build -o bin/bwelab ./cmd/bwelab
+	go build -buildvcs=auto -o bin/bwelab ./cmd/bwelab
 
 demo: build
 	bin/bwelab run demo
