@@ -22,7 +22,7 @@ func assemble(config *Config, flows mediaFlows) *record.Call {
 		}
 	}
 	for i, f := range flows {
-		f.sender.finish(f.config.Duration + Drain)
+		f.sender.finish(f.hangUp)
 		own := f.record(config)
 		if own.Shift(f.config.origin); i == 0 { // most calls have one flow, whose rows need no copy
 			call.Packets, call.Frames, call.Estimates = own.Packets, own.Frames, own.Estimates

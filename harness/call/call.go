@@ -17,8 +17,20 @@ import (
 	"bwelab/traces"
 )
 
-// Drain is how long the link runs after the last frame. What has not arrived by then is lost.
-const Drain = 2 * time.Second
+// The link runs on after the last frame for minDrain, or for its own delay and drainMargin if that is longer. What has
+// not arrived by then is lost.
+const (
+	minDrain    = 2 * time.Second
+	drainMargin = time.Second
+)
+
+func (c *Config) drain() time.Duration {
+	drain := minDrain
+	for number, flow := range c.flows {
+		drain = max(drain, c.propagation(number, flow.Spells.Stop()-1)+c.Link.Jitter+drainMargin)
+	}
+	return drain
+}
 
 // Config describes a call.
 type Config struct {
@@ -89,7 +101,7 @@ func run(config *Config, network Network) (*record.Call, error) {
 	if err := network.Start(); err != nil {
 		return nil, err
 	}
-	end := config.Duration + Drain
+	end := config.Duration + config.drain()
 	for now := time.Duration(0); now < end; now = network.Now() {
 		config.Progress.reach(now)
 		next, err := flows.step(now)

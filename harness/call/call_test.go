@@ -120,6 +120,14 @@ func TestCallComesBackAfterALongOutageAtFullRate(t *testing.T) {
 	assert.Equal(t, 60, count(c.Frames[84*30:], shown))
 }
 
+func TestALongDelayLosesNothing(t *testing.T) {
+	config := calltest.Config(traces.Constant(2*units.Mbps), 2*time.Second)
+	config.Link.Delay = 2500 * ms
+	c := runAt(t, config, units.Mbps)
+	assert.Zero(t, count(c.Packets, func(p record.Packet) bool { return p.Arrived == record.Never }))
+	assert.Equal(t, len(c.Frames), count(c.Frames, shown))
+}
+
 func TestDeadLinkDeliversNothing(t *testing.T) {
 	c := runAt(t, calltest.Config(traces.Constant(0), 5*time.Second), units.Mbps)
 	assert.NotEmpty(t, c.Packets)

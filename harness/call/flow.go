@@ -71,6 +71,7 @@ type flow struct {
 	peers     *peers
 	sender    *sender
 	receiver  *receiver
+	hangUp    time.Duration
 	due       time.Duration // when they have something to do, unless an event comes first
 }
 
@@ -83,7 +84,7 @@ func connectFlows(config *Config, network Network, wake chan struct{}) (flows me
 		if each.own == nil {
 			continue
 		}
-		f := &flow{number: number, config: each.own}
+		f := &flow{number: number, config: each.own, hangUp: each.own.Duration + config.drain()}
 		if len(config.flows) > 1 {
 			f.label = fmt.Sprintf("flow %s, which starts at %g s: ", each.Name, each.Spells.Start().Seconds())
 		}
@@ -125,7 +126,7 @@ func (flows mediaFlows) step(now time.Duration) (next time.Duration, err error) 
 
 func (f *flow) step(now time.Duration) (err error) {
 	events := f.inbox.take()
-	if now >= f.config.Duration+Drain { // it has hung up
+	if now >= f.hangUp {
 		f.due = units.Forever
 		return nil
 	}
