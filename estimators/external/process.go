@@ -19,7 +19,7 @@ const (
 	// exitGrace is how long a program may take to end once its input has.
 	exitGrace = 5 * time.Second
 	// stackGrace is how long a hung Python gets to print its stack.
-	stackGrace = 500 * time.Millisecond
+	stackGrace = 2 * time.Second
 	// pollStep is how often a silent program is checked for life: its children can hold its pipes open.
 	pollStep = 20 * time.Millisecond
 )
@@ -247,7 +247,7 @@ func (p *process) hang() error {
 	stack := p.output.stack
 	if stack != nil {
 		_ = p.command.Process.Signal(unix.SIGUSR1)
-		p.pump(stackGrace, func() bool { return false })
+		p.pump(stackGrace, func() bool { return stack.place != "" })
 	}
 	p.kill()
 	reason := fmt.Sprintf("no answer in %v", p.patience)
