@@ -80,3 +80,11 @@ func TestModelFollowsTheRealEncoder(t *testing.T) {
 		assert.ErrorIs(t, err, context.Canceled)
 	})
 }
+
+func TestARungThatDropsEveryFrameStillHasSizes(t *testing.T) {
+	frozen := Encoded{Quality: vmaf.Score{VMAF: 50, PSNR: 30}}
+	rung := Rung{Budget: 10, Frames: []Encoded{frozen, frozen}}
+	fillDrops(&rung)
+	frozen.Size = 10
+	assert.Equal(t, []Encoded{frozen, frozen}, rung.Frames)
+}

@@ -2,6 +2,7 @@ package codecmodel
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/gob"
@@ -218,14 +219,18 @@ func (b *bench) freeze(frame int) []vmaf.Score {
 
 // fillDrops gives a dropped frame the result of the next that was encoded. The model drops frames by itself.
 func fillDrops(rung *Rung) {
-	next := Encoded{Size: rung.Budget}
+	var next Encoded
 	for range 2 { // the second pass brings the clip's start round to its end
 		for i, frame := range slices.Backward(rung.Frames) {
 			if frame.Size > 0 {
 				next = frame
-			} else if next.Quality != (vmaf.Score{}) {
+			} else if next.Size > 0 {
 				rung.Frames[i] = next
 			}
 		}
+	}
+	// Of a very short clip, none may have been.
+	for i := range rung.Frames {
+		rung.Frames[i].Size = cmp.Or(rung.Frames[i].Size, rung.Budget)
 	}
 }
