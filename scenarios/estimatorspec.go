@@ -76,12 +76,11 @@ func catalogNames() []string {
 }
 
 func estimatorForm() form[estimatorSpec] {
-	return form[estimatorSpec]{schema: estimatorSchema(), read: readEstimator, write: writeEstimator}
+	return tracked(form[estimatorSpec]{schema: estimatorSchema(), read: readEstimator, write: writeEstimator},
+		func(e *estimatorSpec) (*place, *bool) { return &e.at, &e.broken })
 }
 
 func readEstimator(p *problems, key string, n *node, into *estimatorSpec) {
-	before := p.added
-	into.at = cmp.Or(into.at, n.at)
 	head := &node{kind: mappingNode}
 	if n.kind != mappingNode && n.kind != dottedNode {
 		nameForm.read(p, key, n, &into.name)
@@ -98,7 +97,6 @@ func readEstimator(p *problems, key string, n *node, into *estimatorSpec) {
 		into.params = append(into.params, each)
 	}
 	estimatorHead.read(p, key, head, into)
-	into.broken = into.broken || p.added > before
 }
 
 func writeEstimator(e estimatorSpec) any {

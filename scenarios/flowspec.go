@@ -37,22 +37,6 @@ func (f flowSpec) handle() string {
 	return cmp.Or(f.name, string(f.kind), string(record.Media))
 }
 
-// optional spells a value that may be absent, as a nil pointer. A new one starts from the value that it replaces.
-func optional[T any](value form[T]) form[*T] {
-	return form[*T]{
-		schema: value.schema,
-		read: func(p *problems, key string, n *node, into **T) {
-			var read T
-			if *into != nil && n.kind == dottedNode {
-				read = **into
-			}
-			value.read(p, key, n, &read)
-			*into = &read
-		},
-		write: func(t *T) any { return value.write(*t) },
-	}
-}
-
 var (
 	momentForm = durationForm(0, maxDuration)
 	sizeForm   = scalar(quantitySchema("50kB"), within(1, maxQueueBytes, units.ParseBytes, formatBytes),
@@ -86,13 +70,7 @@ func flowsField[T any](doc string, part func(*T) *[]flowSpec) field[T] {
 		option("start_idle", "Whether a short-tcp flow waits before its first download.", boolForm,
 			func(f *flowSpec) *bool { return &f.startIdle }),
 	), func(flowSpec) bool { return false })
-	read := entry.read
-	entry.read = func(p *problems, key string, n *node, into *flowSpec) {
-		before := p.added
-		into.at = cmp.Or(into.at, n.at)
-		read(p, key, n, into)
-		into.broken = into.broken || p.added > before
-	}
+	entry = tracked(entry, func(f *flowSpec) (*place, *bool) { return &f.at, &f.broken })
 	return key("flows", doc, namedList(entry, flowSpec.handle), part).when(func(t T) bool { return len(*part(&t)) > 0 })
 }
 

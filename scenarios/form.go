@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -152,6 +153,35 @@ func shorthand[T any](short, long form[T], suffices func(T) bool) form[T] {
 			return long.write(t)
 		},
 	}
+}
+
+// optional spells a value that may be absent, as a nil pointer. A new one starts from the value that it replaces.
+func optional[T any](value form[T]) form[*T] {
+	return form[*T]{
+		schema: value.schema,
+		read: func(p *problems, key string, n *node, into **T) {
+			var read T
+			if *into != nil && n.kind == dottedNode {
+				read = **into
+			}
+			value.read(p, key, n, &read)
+			*into = &read
+		},
+		write: func(t *T) any { return value.write(*t) },
+	}
+}
+
+// tracked remembers where a value was first written, and whether reading it met a problem.
+func tracked[T any](value form[T], state func(*T) (at *place, broken *bool)) form[T] {
+	read := value.read
+	value.read = func(p *problems, key string, n *node, into *T) {
+		at, broken := state(into)
+		before := p.added
+		*at = cmp.Or(*at, n.at)
+		read(p, key, n, into)
+		*broken = *broken || p.added > before
+	}
+	return value
 }
 
 // list spells a slice, which it replaces whole. A single item needs no brackets.

@@ -154,18 +154,7 @@ func capacityFields[T any](of func(*T) *capacitySpec) []field[T] {
 var returnForm = func() form[*capacitySpec] {
 	value := shorthand(capacityWord, mapping(nil, capacityFields(func(c *capacitySpec) *capacitySpec { return c })...),
 		capacitySpec.fitsWord)
-	return form[*capacitySpec]{
-		schema: value.schema,
-		read: func(p *problems, key string, n *node, into **capacitySpec) {
-			back := capacitySpec{at: n.at}
-			if *into != nil && n.kind == dottedNode {
-				back = **into
-			}
-			value.read(p, key, n, &back)
-			*into = &back
-		},
-		write: func(c *capacitySpec) any { return value.write(*c) },
-	}
+	return optional(tracked(value, func(c *capacitySpec) (*place, *bool) { return &c.at, new(bool) }))
 }()
 
 func traceForm() form[traceSpec] {
@@ -190,14 +179,7 @@ func traceForm() form[traceSpec] {
 			return t.forward.fitsWord() && t.name == "" && t.back == nil && t.offset == 0 && t.scale == 0 &&
 				t.duration == 0 && t.link == linkChanges{} && len(t.flows) == 0
 		})
-	read := entry.read
-	entry.read = func(p *problems, key string, n *node, into *traceSpec) {
-		before := p.added
-		into.forward.at = cmp.Or(into.forward.at, n.at)
-		read(p, key, n, into)
-		into.broken = into.broken || p.added > before
-	}
-	return entry
+	return tracked(entry, func(t *traceSpec) (*place, *bool) { return &t.forward.at, &t.broken })
 }
 
 // check says whether the keys make sense together.
