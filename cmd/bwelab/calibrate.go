@@ -58,7 +58,7 @@ func calibrateCommand() *cobra.Command {
 		},
 	}
 	link.add(cmd, shaper.BackendTC)
-	cmd.Flags().DurationVar(&duration, "duration", 10*time.Second, "length of each of the two runs")
+	addDuration(cmd, &duration, "duration", 10*time.Second, "length of each of the two runs")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -104,9 +103,7 @@ func printAccuracy(w io.Writer, results []offline.Result, asJSON bool) error {
 		return nil
 	}
 	if asJSON {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(results)
+		return printJSON(w, results)
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "call\testimator\tmse_mbps2\terror_rate\toverestimation\tunderestimation\tutilization\tovershoot_ratio\trows\trows_left_out")

@@ -169,13 +169,13 @@ func (f *linkFlags) add(cmd *cobra.Command, backend string) {
 	f.addFlags(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.backend, "backend", backend, "tc or packet")
-	flags.DurationVar(&f.source.Offset, "offset", 0, "start this far into the trace")
-	flags.DurationVar(&f.config.Delay, "delay", 10*time.Millisecond, "one-way delay")
-	flags.DurationVar(&f.config.Jitter, "jitter", 0, "add up to this much more delay, without reordering")
+	addDuration(cmd, &f.source.Offset, "offset", 0, "start this far into the trace")
+	addDuration(cmd, &f.config.Delay, "delay", 10*time.Millisecond, "one-way delay")
+	addDuration(cmd, &f.config.Jitter, "jitter", 0, "add up to this much more delay, without reordering")
 	flags.StringVar(&f.queue, "queue", "100 packets", "limit of the queue, such as 100p, 150kB, 300ms or infinite")
 	flags.StringVar(&f.discipline, "discipline", string(shaper.DropTail), "droptail, drophead, codel or pie")
 	flags.StringVar(&f.loss, "loss", "0%", "share of packets lost after the bottleneck")
-	flags.DurationVar(&f.config.Loss.Burst, "burst", 0, "lose packets in bursts of this mean length")
+	addDuration(cmd, &f.config.Loss.Burst, "burst", 0, "lose packets in bursts of this mean length")
 	flags.Uint64Var(&f.seed, "seed", 1, "seed of loss and jitter")
 }
 

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"encoding/json"
-
 	"github.com/spf13/cobra"
 
 	"bwelab/scenarios"
@@ -19,9 +17,7 @@ func schemaCommand() *cobra.Command {
 			"  # yaml-language-server: $schema=suite.schema.json",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			encoder := json.NewEncoder(cmd.OutOrStdout())
-			encoder.SetIndent("", "  ")
-			return encoder.Encode(scenarios.Schema())
+			return printJSON(cmd.OutOrStdout(), scenarios.Schema())
 		},
 	}
 }

@@ -38,8 +38,8 @@ func traceConvertCommand() *cobra.Command {
 	}
 	in.addFlags(cmd)
 	out.addFlags(cmd)
-	cmd.Flags().DurationVar(&in.source.Offset, "offset", 0, "start this far into the trace")
-	cmd.Flags().DurationVar(&length, "duration", 0, "write this much, looping if need be (default: one loop)")
-	cmd.Flags().DurationVar(&step, "step", 0, "average the rate over steps of this length (default: keep every detail)")
+	addDuration(cmd, &in.source.Offset, "offset", 0, "start this far into the trace")
+	addDuration(cmd, &length, "duration", 0, "write this much, looping if need be (default: one loop)")
+	addDuration(cmd, &step, "step", 0, "average the rate over steps of this length (default: keep every detail)")
 	return cmd
 }

@@ -43,7 +43,7 @@ func traceGenerateCommand() *cobra.Command {
 	out.addFlags(cmd)
 	cmd.Flags().StringVar(&generator.Profile, "profile", "driving", "stationary, walking or driving")
 	cmd.Flags().StringVar(&mean, "mean", "", "mean rate, such as 2Mbps (default: the profile's)")
-	cmd.Flags().DurationVar(&generator.Length, "duration", 2*time.Minute, "length of the trace")
+	addDuration(cmd, &generator.Length, "duration", 2*time.Minute, "length of the trace")
 	cmd.Flags().Uint64Var(&generator.Seed, "seed", 0, "another seed gives another trace")
 	return cmd
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 
@@ -25,9 +24,7 @@ func traceInspectCommand() *cobra.Command {
 				return err
 			}
 			if asJSON {
-				encoder := json.NewEncoder(cmd.OutOrStdout())
-				encoder.SetIndent("", "  ")
-				return encoder.Encode(tr.Describe())
+				return printJSON(cmd.OutOrStdout(), tr.Describe())
 			}
 			printTraceDescription(cmd.OutOrStdout(), tr.Describe())
 			_, err = fmt.Fprint(cmd.OutOrStdout(), "\n", tr.Plot())
