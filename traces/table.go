@@ -40,7 +40,8 @@ func openTable(text string) (*table, error) {
 		return nil, notATrace(text)
 	}
 	t.reader.FieldsPerRecord, t.reader.ReuseRecord = -1, true
-	t.reader.TrimLeadingSpace = t.reader.Comma != '\t' // which would swallow empty cells between tabs
+	// Trimming joins a run of spaces and finds a quote behind one. It is slow, and would swallow empty cells between tabs.
+	t.reader.TrimLeadingSpace = t.reader.Comma == ' ' || t.reader.Comma != '\t' && strings.Contains(text, `"`)
 	for len(t.sample) < sampleRows {
 		r, err := t.next()
 		if errors.Is(err, io.EOF) {
