@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"bwelab/estimators"
+	_ "bwelab/internal/seeded"
 	"bwelab/internal/units"
 )
 

@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	_ "bwelab/internal/seeded"
 )
 
 func TestTableComesBackWhateverTheNames(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	_ "bwelab/internal/seeded"
 	"bwelab/results"
 	"bwelab/shaper"
 )

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	_ "bwelab/internal/seeded"
 	"bwelab/internal/units"
 	"bwelab/shaper"
 	"bwelab/traces"

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"bwelab/internal/reference"
+	_ "bwelab/internal/seeded"
 	"bwelab/internal/units"
 )
 

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"bwelab/estimators"
+	_ "bwelab/internal/seeded"
 	"bwelab/internal/units"
 )
 

@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"bwelab/estimators"
+	_ "bwelab/internal/seeded"
 	"bwelab/internal/units"
 )
 

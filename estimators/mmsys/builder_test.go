@@ -2,7 +2,6 @@ package mmsys
 
 import (
 	"cmp"
-	"flag"
 	"math"
 	"slices"
 	"testing"
@@ -14,18 +13,11 @@ import (
 
 	"bwelab/estimators"
 	"bwelab/internal/reference"
+	_ "bwelab/internal/seeded"
 	"bwelab/internal/units"
 )
 
 const ms = time.Millisecond
-
-// TestMain fixes the property tests' seed; -rapid.seed still overrides it.
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	m.Run()
-}
 
 func observe(arrivals ...estimators.Arrival) (o Observation) {
 	var b Builder

@@ -11,6 +11,7 @@ import (
 
 	"bwelab/harness/call/calltest"
 	"bwelab/harness/traffic"
+	_ "bwelab/internal/seeded"
 	"bwelab/internal/units"
 	"bwelab/record"
 	"bwelab/results"

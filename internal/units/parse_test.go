@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	_ "bwelab/internal/seeded"
 )
 
 func check[T any](t *testing.T, parse func(string) (T, error), accepted map[string]T, refused map[string]string) {

@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/plot/vg"
 	"pgregory.net/rapid"
+
+	_ "bwelab/internal/seeded"
 )
 
 func TestTicksCoverTheRangeWithDistinctLabels(t *testing.T) {

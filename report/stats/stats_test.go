@@ -8,6 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	_ "bwelab/internal/seeded"
 )
 
 // The expected numbers are SciPy 1.10's. The end on the short tail's side is scipy.stats.t.interval's. The other is

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"bwelab/internal/reference"
+	_ "bwelab/internal/seeded"
 	"bwelab/scoring/vmaf/internal/regression"
 )
 

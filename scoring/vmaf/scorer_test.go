@@ -2,7 +2,6 @@ package vmaf
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -17,14 +16,6 @@ import (
 	"bwelab/scoring/vmaf/internal/kernel"
 	"bwelab/scoring/vmaf/internal/regression"
 )
-
-// TestMain seeds the property tests, unless -rapid.seed does.
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	m.Run()
-}
 
 // paint makes a plane that ends with its last pixel, and has rubbish between its rows.
 func paint(width, height, gap int, pixel func(x, y int) float64) video.Plane {

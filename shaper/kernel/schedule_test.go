@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	_ "bwelab/internal/seeded"
 	"bwelab/internal/units"
 	"bwelab/traces"
 )

@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"bwelab/estimators/mmsys"
+	_ "bwelab/internal/seeded"
 )
 
 func writeLog(t testing.TB, path string, log mmsys.Log) {

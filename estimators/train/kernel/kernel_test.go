@@ -6,6 +6,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	_ "bwelab/internal/seeded"
 )
 
 func widen(x []float32) []float64 {
