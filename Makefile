@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 ARCH = $(shell go env GOHOSTARCH)
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: bench build demo install uninstall dist models test lint clean
+.PHONY: bench build demo install uninstall dist models test race lint clean
 
 # The version comes from git, whatever GOFLAGS says.
 build:
@@ -36,9 +36,15 @@ models: build
 	$(MAKE) build
 
 test: lint
-	go test ./...
+
+# GOFLAGS also reaches the programs that tests build. With a halt, a race in a worker fails its call.
+race: TEST_ENV = GOFLAGS='$(shell go env GOFLAGS) -race -timeout=30m' GORACE='halt_on_error=1 atexit_sleep_ms=0'
+
+test race:
+	@scripts/setup test
+	$(TEST_ENV) go test ./...
 	@# These need real time, so they have the machine to themselves.
-	go test -tags realtime -p 1 -count 1 -run RealTime ./shaper/kernel ./cmd/bwelab
+	$(TEST_ENV) go test -tags realtime -p 1 -count 1 -run RealTime ./shaper/kernel ./cmd/bwelab
 
 lint:
 	@scripts/setup test
