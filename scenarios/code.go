@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"bwelab/estimators/external"
@@ -100,6 +101,23 @@ func (l *loader) folderDigest(r ref) string {
 	return sum
 }
 
+var scriptExtensions = []string{".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".lua", ".jl", ".r", ".pl"}
+
+// withImportable is a file and, if it is a script, the others of its language beside it.
+func withImportable(named file) []file {
+	files, extension := []file{named}, filepath.Ext(named.path)
+	if !slices.Contains(scriptExtensions, strings.ToLower(extension)) {
+		return files
+	}
+	beside, _ := ref{"*" + extension, place{input: input{folder: filepath.Dir(named.path)}}}.glob() // none, if it cannot be listed
+	for _, each := range beside {
+		if each.label != filepath.Base(named.path) {
+			files = append(files, file{filepath.Join(filepath.Dir(named.label), each.label), each.path})
+		}
+	}
+	return files
+}
+
 // commandDigest covers a command's program, and the files and folders that its arguments name.
 func (l *loader) commandDigest(command *node) string {
 	var sums []string
@@ -118,7 +136,9 @@ func (l *loader) commandDigest(command *node) string {
 		switch {
 		case err != nil || r.text == "":
 		case info.Mode().IsRegular() && (i == 0 || !isLog(info)):
-			sums = append(sums, l.digest(file{r.text, path}, word.at))
+			for _, each := range withImportable(file{r.text, path}) {
+				sums = append(sums, l.digest(each, word.at))
+			}
 		case info.IsDir() && !filepath.IsAbs(r.text) && !logFolder.MatchString(r.text+"/"):
 			sums = append(sums, l.folderDigest(r))
 		}

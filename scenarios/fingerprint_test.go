@@ -109,6 +109,7 @@ func TestACommandCountsByTheFilesItNames(t *testing.T) {
 	w.write("bin/runner", "#!/bin/sh\n")
 	require.NoError(t, os.Chmod(w.path("bin/runner"), 0o755))
 	t.Setenv("PATH", w.path("bin"))
+	w.write("est.js", "")
 	digest := func() string {
 		l := newLoader("")
 		command := parse(&l.problems, input{folder: w.folder}, []byte("[runner, est.js, --model=w.bin, data, --log, est.log, logs, 3]"))
@@ -117,7 +118,8 @@ func TestACommandCountsByTheFilesItNames(t *testing.T) {
 		return sum
 	}
 	for name, counts := range map[string]bool{
-		"bin/runner": true, "est.js": true, "w.bin": true, "data/table": true, "est.log": false, "logs/1": false, "other.js": false,
+		"bin/runner": true, "est.js": true, "w.bin": true, "data/table": true, "est.log": false, "logs/1": false,
+		"imported.js": true, "plot.py": false, "other.bin": false,
 	} {
 		before := digest()
 		w.write(name, "changed "+filepath.Base(name))
