@@ -17,8 +17,8 @@ import (
 const (
 	libraryVariable = "BWELAB_ONNXRUNTIME"
 	libraryName     = "libonnxruntime.so"
-	howToInstall    = "run `scripts/setup build` in bwelab's checkout, or set " + libraryVariable +
-		" to the " + libraryName + " of ONNX Runtime 1.24 or later"
+	howToInstall    = "link to bwelab rather than copy it, run `scripts/setup build` in its checkout, or set " +
+		libraryVariable + " to the " + libraryName + " of ONNX Runtime 1.24 or later"
 )
 
 // Library is the ONNX Runtime in use.
