@@ -10,213 +10,179 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sys/unix"
-
 	"bwelab/results"
-	"bwelab/scenarios"
 )
 
-const (
-	// supersededDir keeps calls that the suite no longer has, or that another build of the program ran.
-	supersededDir = "superseded"
-	// workDir holds calls until they are complete.
-	workDir = ".work"
-)
+// workDir holds calls until they are complete, in a folder for each run.
+const workDir = ".work"
 
-// folder is a results folder, locked for one run. Different calls may be begun and finished at once.
+// folder is a results folder that a run has open. The shards of one plan may have it open together, on many hosts:
+// each touches only its own calls, and the last to leave writes the table.
 type folder struct {
 	dir      string
-	suite    *scenarios.Suite
-	program  *program
+	plan     results.Plan
+	manifest results.Manifest
 	messages io.Writer
-	lock     *os.File
-	rows     []*results.Row // by call; nil until it has finished
+
+	lock *folderLock
+	work string         // this run's own, in workDir
+	rows []*results.Row // by call; nil until it has finished or been adopted
 }
 
-// openFolder makes dir hold this suite, and no call that this suite and program would not have made.
-func openFolder(dir string, suite *scenarios.Suite, command, notes []string, messages io.Writer) (_ *folder, err error) {
-	f := &folder{dir: dir, suite: suite, messages: messages, rows: make([]*results.Row, len(suite.Calls))}
-	if f.program, err = identifyProgram(suite); err != nil {
-		return nil, err
-	}
-	if f.lock, err = claim(dir, suite.Name); err != nil {
-		return nil, err
-	}
-	defer func() {
-		if err != nil {
-			f.lock.Close()
-		}
-	}()
-	// The old table and report go first, so that no kill can leave them beside the new manifest.
-	if _, err := os.Stat(filepath.Join(dir, results.ManifestFile)); err == nil {
-		for _, name := range []string{results.TableFile, results.FlowsFile, results.ReportFile, workDir} {
-			if err := os.RemoveAll(filepath.Join(dir, name)); err != nil {
-				return nil, err
-			}
-		}
-	}
-	if err := results.WriteManifest(dir, results.Manifest{
-		Name: suite.Name, Suite: suite.Resolved, Calls: len(suite.Calls), Inputs: suite.Inputs,
-		Versions: f.program.versions, Command: command, Notes: notes,
-	}); err != nil {
-		return nil, err
-	}
-	if err := f.adoptCalls(); err != nil {
-		return nil, err
-	}
-	return f, f.writeTable()
-}
-
-// claim locks dir, provided that it is new, empty, or holds the results of a suite of this name.
-func claim(dir, name string) (*os.File, error) {
+// openFolder makes dir that of this plan. The caller adopts the calls that it wants to know of.
+func openFolder(dir string, plan results.Plan, manifest results.Manifest, shard Shard, messages io.Writer) (_ *folder, err error) {
+	manifest.Shards, manifest.Checksums = shard.Count, nil
+	f := &folder{dir: dir, plan: plan, manifest: manifest, messages: messages, rows: make([]*results.Row, len(plan))}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
-	lock, err := os.Open(dir)
-	if err != nil {
+	if err := checkOwner(dir, manifest.Name); err != nil {
 		return nil, err
 	}
-	if err = unix.Flock(int(lock.Fd()), unix.LOCK_EX|unix.LOCK_NB); errors.Is(err, unix.EWOULDBLOCK) {
-		err = fmt.Errorf("another run is writing to %s: wait for it, or choose another folder with --out", dir)
-	} else if err == nil {
-		err = checkOwner(dir, name)
-	}
-	if err != nil {
-		lock.Close()
+	if f.lock, err = openLock(dir); err != nil {
 		return nil, err
 	}
-	return lock, nil
+	if err := f.enter(shard); err != nil {
+		f.lock.close()
+		return nil, err
+	}
+	return f, nil
 }
 
+// checkOwner refuses a folder unless it is empty or holds the results of a suite of this name.
 func checkOwner(dir, name string) error {
-	manifest, err := results.ReadManifest(dir)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		entries, err := os.ReadDir(dir)
-		// A kill can leave the temporary file of the first manifest.
-		if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !strings.HasPrefix(e.Name(), "."+results.ManifestFile) }) {
-			return fmt.Errorf("%s is not empty and is not a results folder: choose another with --out", dir)
-		}
+	entries, err := os.ReadDir(dir)
+	if err != nil || len(entries) == 0 {
 		return err
+	}
+	// The lock is the first thing that a run makes, and the plan outlasts a copy that leaves hidden files out.
+	ours := slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == lockFile || e.Name() == results.PlanFile })
+	manifest, err := results.ReadManifest(dir)
+	switch unread := errors.Is(err, fs.ErrNotExist) || errors.Is(err, results.ErrDamagedManifest); {
+	case unread && !ours:
+		return fmt.Errorf("%s is not empty and is not a results folder: choose another with --out", dir)
+	case unread:
+		return nil
 	case err != nil:
-		return fmt.Errorf("%w: choose another folder with --out", err)
+		return fmt.Errorf("%w, or choose another folder with --out", err)
 	case manifest.Name != name:
 		return fmt.Errorf("%s holds the results of the suite %q, not %q: choose another folder with --out", dir, manifest.Name, name)
 	}
 	return nil
 }
 
-// adoptCalls reads the calls that are still good, sets the others aside, and takes back any set aside earlier.
-func (f *folder) adoptCalls() error {
-	calls := filepath.Join(f.dir, results.CallsDir)
-	if err := os.MkdirAll(calls, 0o755); err != nil {
-		return err
-	}
-	wanted := make(map[string]int, len(f.rows))
-	for i := range f.suite.Calls {
-		wanted[callName(&f.suite.Calls[i])] = i
-	}
-	entries, err := os.ReadDir(calls)
+func (f *folder) enter(shard Shard) error {
+	shared, err := f.lock.enter()
 	if err != nil {
 		return err
 	}
-	setAside := 0
+	if err := f.lock.sit(shard); err != nil {
+		return err
+	}
+	found := f.keepNotes()
+	switch {
+	case !shared:
+		err = f.prepare()
+	case found.Plan != f.manifest.Plan:
+		err = fmt.Errorf("another run is writing to %s, and %s: wait for it, or choose another folder with --out", f.dir, mismatch(&found, &f.manifest))
+	case found.Shards != shard.Count:
+		err = fmt.Errorf("another run is writing to %s in %d shards, not %d: wait for it, or use as many", f.dir, found.Shards, shard.Count)
+	case !slices.Equal(found.Notes, f.manifest.Notes):
+		err = results.WriteManifest(f.dir, f.manifest)
+	}
+	if err != nil {
+		return err
+	}
+	if err := f.openWork(shard); err != nil {
+		return err
+	}
+	return f.lock.freeDoor()
+}
+
+// keepNotes gives the manifest that the folder has, if any. What other runs of this plan noted there still holds.
+func (f *folder) keepNotes() results.Manifest {
+	found, _ := results.ReadManifest(f.dir) // checkOwner has judged one that cannot be read
+	if found.Plan == f.manifest.Plan {
+		f.manifest.Notes = union(found.Notes, f.manifest.Notes)
+	}
+	return found
+}
+
+func union(first, more []string) []string {
+	for _, each := range more {
+		if !slices.Contains(first, each) {
+			first = append(first, each)
+		}
+	}
+	return first
+}
+
+// prepare is the work of the first run to enter.
+func (f *folder) prepare() error {
+	entries, err := os.ReadDir(f.dir)
+	if err != nil {
+		return err
+	}
+	// The table and report go first, so that no kill can leave them stale.
+	stale := []string{results.TableFile, results.FlowsFile, results.ReportFile}
 	for _, entry := range entries {
-		if !entry.IsDir() {
-			continue
+		isTemporary := func(name string) bool { return strings.HasPrefix(entry.Name(), "."+name) }
+		if slices.ContainsFunc([]string{results.ManifestFile, results.PlanFile, results.TableFile, results.FlowsFile, results.ReportFile}, isTemporary) {
+			stale = append(stale, entry.Name())
 		}
-		i, isWanted := wanted[entry.Name()]
-		stored, err := readStored(filepath.Join(calls, entry.Name()))
-		if err == nil && isWanted && stored.madeBy(&f.suite.Calls[i], f.program) {
-			f.rows[i] = stored.rowFor(&f.suite.Calls[i])
-			continue
-		}
-		label := stored.Program
-		if err != nil {
-			label = "damaged"
-			fmt.Fprintf(f.messages, "%v; the call is set aside\n", err)
-		}
-		if err := replace(filepath.Join(calls, entry.Name()), f.supersededPath(entry.Name(), label)); err != nil {
+	}
+	for _, name := range stale {
+		if err := os.RemoveAll(filepath.Join(f.dir, name)); err != nil {
 			return err
 		}
-		setAside++
 	}
-	if setAside > 0 {
-		fmt.Fprintf(f.messages, "%d calls of other settings or another build of bwelab are moved to %s, which you may delete\n",
-			setAside, filepath.Join(f.dir, supersededDir))
-	}
-	for name, i := range wanted {
-		if f.rows[i] != nil {
-			continue
-		}
-		call := &f.suite.Calls[i]
-		path := f.supersededPath(name, f.program.identity(call))
-		if stored, err := readStored(path); err == nil && stored.madeBy(call, f.program) {
-			if err := os.Rename(path, filepath.Join(calls, name)); err != nil {
-				return err
-			}
-			f.rows[i] = stored.rowFor(call)
-		}
-	}
-	return nil
-}
-
-func (f *folder) supersededPath(name, label string) string {
-	return filepath.Join(f.dir, supersededDir, fmt.Sprintf("%s@%.8s", name, label))
-}
-
-// replace moves a folder to a path, in place of whatever is there.
-func replace(from, to string) error {
-	if err := errors.Join(os.MkdirAll(filepath.Dir(to), 0o755), os.RemoveAll(to)); err != nil {
+	if err := os.MkdirAll(filepath.Join(f.dir, results.CallsDir), 0o755); err != nil {
 		return err
 	}
-	return os.Rename(from, to)
-}
-
-// succeeded says whether a call need not run again. A failed one does, as its cause may have passed.
-func (f *folder) succeeded(i int) bool { return f.rows[i] != nil && f.rows[i].Status == results.OK }
-
-func (f *folder) workPath(i int) string {
-	return filepath.Join(f.dir, workDir, callName(&f.suite.Calls[i]))
-}
-
-// begin gives the folder that a call writes its record to.
-func (f *folder) begin(i int) (string, error) {
-	return f.workPath(i), os.MkdirAll(f.workPath(i), 0o755)
-}
-
-// finish makes a call's record and result appear in the folder, in one step.
-func (f *folder) finish(i int, verdict verdict) error {
-	call, work := &f.suite.Calls[i], f.workPath(i)
-	stored := storedCall{Fingerprint: call.Fingerprint, Program: f.program.identity(call)}
-	stored.Row = results.Row{Status: results.OK, Scores: verdict.Scores, Flows: verdict.Flows}
-	if verdict.Reason != "" {
-		stored.Row = results.Row{Status: results.Failed, Reason: verdict.Reason}
-	}
-	if stored.Row = *stored.rowFor(call); verdict.Reason != "" {
-		fmt.Fprintf(f.messages, "failed: %s: %s\n", stored.Row.Title(), verdict.Reason)
-	}
-	if err := stored.write(work); err != nil {
+	if err := results.WriteManifest(f.dir, f.manifest); err != nil {
 		return err
 	}
-	if err := replace(work, filepath.Join(f.dir, results.CallsDir, stored.Row.Call)); err != nil {
+	if err := f.plan.Write(f.dir); err != nil {
 		return err
 	}
-	f.rows[i] = &stored.Row
-	return nil
+	return f.setAsideUnplanned()
 }
 
-func (f *folder) writeTable() error {
-	var rows []results.Row
-	for _, row := range f.rows {
-		if row != nil {
-			rows = append(rows, *row)
+// openWork clears what a killed run of this shard left. Its workers may still be writing there, hence the new name.
+func (f *folder) openWork(shard Shard) (err error) {
+	root, prefix := filepath.Join(f.dir, workDir), fmt.Sprint(shard.Number, "-")
+	entries, _ := os.ReadDir(root) // mostly there is none
+	for _, entry := range entries {
+		if shard.Count == 0 || strings.HasPrefix(entry.Name(), prefix) {
+			_ = os.RemoveAll(filepath.Join(root, entry.Name())) // the next run tries again
 		}
 	}
-	return results.WriteTable(filepath.Join(f.dir, results.TableFile), rows)
+	if err := os.MkdirAll(root, 0o755); err != nil {
+		return err
+	}
+	f.work, err = os.MkdirTemp(root, prefix)
+	return err
 }
 
-func (f *folder) close() {
-	_ = os.RemoveAll(filepath.Join(f.dir, workDir)) // the next run tries again
-	f.lock.Close()
+// leave closes the folder. The last run to do so writes the table, and gets it as any other reader would.
+func (f *folder) leave() (_ *results.Run, err error) {
+	defer f.lock.close()
+	_ = os.RemoveAll(f.work) // the next run tries again
+	shared, err := f.lock.enter()
+	if err != nil {
+		return nil, err
+	} else if shared {
+		return &results.Run{Dir: f.dir, Manifest: f.manifest}, nil
+	}
+	_ = os.Remove(filepath.Join(f.dir, workDir)) // unless a killed shard has left something
+	if f.manifest.Shards > 0 {
+		if err := f.adopt(f.missing(indexes(len(f.plan)))); err != nil {
+			return nil, err
+		}
+	}
+	f.keepNotes()
+	if err := results.Save(f.dir, f.manifest, results.Present(f.rows)); err != nil {
+		return nil, err
+	}
+	return results.Open(f.dir)
 }

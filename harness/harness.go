@@ -7,13 +7,11 @@ package harness
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"sync"
+	"syscall"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"bwelab/estimators/catalog"
 	"bwelab/harness/piongcc"
@@ -29,6 +27,8 @@ type Options struct {
 	Dir  string
 	Jobs int      // calls at once; 0 for what the cores can carry
 	Only []string // see Select
+	// Shard is the part of the suite to run. Shards may run at once in one folder, or apart, for Merge.
+	Shard Shard
 	// Command is recorded in the manifest.
 	Command []string
 	// Patience is how long an estimator may take over one step before its call fails; 0 for 30 s.
@@ -43,8 +43,9 @@ const defaultPatience = 30 * time.Second
 
 // Outcome is what a run left.
 type Outcome struct {
+	// Run has no rows if other shards are still running in the folder.
 	Run *results.Run
-	// Selected are the rows of the calls that Options.Only picked, whether run now or earlier.
+	// Selected are the rows of the calls that Only and Shard picked, whether run now or earlier.
 	Selected []results.Row
 }
 
@@ -58,113 +59,95 @@ func (s Stopped) Error() string {
 	return fmt.Sprintf("%v\nThe calls that finished are kept in %s; run the same command again to go on.", s.Cause, s.Dir)
 }
 
+var errInterrupted = errors.New("interrupted")
+
+func isDiskFull(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+}
+
+// advise adds the remedy to the error of a full disk.
+func advise(err error) error {
+	if isDiskFull(err) {
+		return fmt.Errorf("%w: free some space (bwelab run --dry-run tells how much a suite needs)", err)
+	}
+	return err
+}
+
 // Run runs the calls of a suite that its folder does not hold yet. If it is interrupted or fails, the folder still
 // has every call that finished.
 func Run(ctx context.Context, suite *scenarios.Suite, options Options) (*Outcome, error) {
+	s, err := newSession(suite, options)
+	if err != nil {
+		return nil, err
+	}
+	notes, err := tryBackends(suite, s.Messages)
+	if err != nil {
+		return nil, err
+	}
+	s.manifest.Notes = append(notes, s.manifest.Notes...)
+	return s.inFolder(s.Shard, func(folder *folder) error {
+		todo, err := s.resume(ctx, folder, s.Shard.of(s.plan, indexes(len(s.plan))))
+		if err != nil {
+			return err
+		}
+		return runCalls(ctx, suite, folder, todo, s.Options)
+	})
+}
+
+// session is what every way of running a suite has in common.
+type session struct {
+	Options
+	suite    *scenarios.Suite
+	plan     results.Plan
+	manifest results.Manifest
+	selected []int // by Only and Shard
+}
+
+func newSession(suite *scenarios.Suite, options Options) (s *session, err error) {
 	options.Messages = cmp.Or(options.Messages, io.Discard)
 	options.Patience = cmp.Or(options.Patience, defaultPatience)
-	selected, err := Select(rowsOf(suite.Calls), options.Only)
-	if err != nil {
+	if shard := options.Shard; shard != (Shard{}) && (shard.Number < 1 || shard.Number > shard.Count) {
+		return nil, fmt.Errorf("there is no shard %v: they are numbered from 1", shard)
+	}
+	s = &session{Options: options, suite: suite}
+	if s.plan, s.manifest, err = planOf(suite); err != nil {
 		return nil, err
 	}
-	notes, err := tryBackends(suite, options.Messages)
-	if err != nil {
-		return nil, err
-	}
-	folder, err := openFolder(options.Dir, suite, options.Command, append(notes, estimatorNotes(suite)...), options.Messages)
-	if err != nil {
-		return nil, err
-	}
-	defer folder.close()
+	s.manifest.Command = options.Command
+	s.selected, err = Select(rowsOf(s.plan), options.Only)
+	s.selected = options.Shard.of(s.plan, s.selected)
+	return s, err
+}
 
-	var todo []int
-	for _, i := range selected {
-		if !folder.succeeded(i) {
-			todo = append(todo, i)
-		}
-	}
-	if done := len(selected) - len(todo); done > 0 {
-		fmt.Fprintf(options.Messages, "%d of %d calls are already in %s\n", done, len(selected), options.Dir)
-	}
-	if err := describeTraces(suite, todo, options.Messages); err != nil {
-		return nil, err
-	}
-	if err := cmp.Or(runCalls(ctx, suite, folder, todo, options), folder.writeTable()); err != nil {
-		return nil, Stopped{Cause: err, Dir: options.Dir}
-	}
-	// Reading the table back gives later steps the very numbers that other readers of the folder get.
-	run, err := results.Open(options.Dir)
+// inFolder has the folder open while work is done in it.
+func (s *session) inFolder(seat Shard, work func(*folder) error) (*Outcome, error) {
+	folder, err := openFolder(s.Dir, s.plan, s.manifest, seat, s.Messages)
 	if err != nil {
-		return nil, err
+		return nil, advise(err)
+	}
+	err = work(folder)
+	run, leaveErr := folder.leave()
+	if err := cmp.Or(err, leaveErr); err != nil {
+		return nil, Stopped{Cause: advise(err), Dir: s.Dir}
 	}
 	outcome := &Outcome{Run: run}
-	for _, i := range selected {
+	for _, i := range s.selected {
 		outcome.Selected = append(outcome.Selected, *folder.rows[i])
 	}
 	return outcome, nil
 }
 
-// runCalls keeps one worker for each job busy until no call is left.
-func runCalls(ctx context.Context, suite *scenarios.Suite, folder *folder, todo []int, options Options) error {
-	if err := measureTables(ctx, suite, todo, options.Messages); err != nil {
-		return err
+// resume adopts the run's own calls, and gets ready for those that are left to do.
+func (s *session) resume(ctx context.Context, folder *folder, own []int) (todo []int, err error) {
+	if err := folder.adopt(own); err != nil {
+		return nil, err
 	}
-	// The longest go first, so that no core is left alone with one at the end.
-	work := func(i int) time.Duration {
-		return suite.Calls[i].Duration * time.Duration(max(1, len(suite.Calls[i].Flows)))
+	todo = folder.todo(s.selected)
+	if done := len(s.selected) - len(todo); done > 0 {
+		fmt.Fprintf(s.Messages, "%d of %d calls are already in %s\n", done, len(s.selected), s.Dir)
 	}
-	slices.SortStableFunc(todo, func(a, b int) int { return cmp.Compare(work(b), work(a)) })
-	queue := make(chan int, len(todo))
-	for _, i := range todo {
-		queue <- i
+	if err := describeTraces(s.suite, todo, s.Messages); err != nil {
+		return nil, err
 	}
-	close(queue)
-	progress := &tally{report: options.Progress, total: len(todo)}
-	group, ctx := errgroup.WithContext(ctx)
-	realTime := slices.ContainsFunc(todo, func(i int) bool { return inRealTime(suite.Calls[i]) })
-	for range min(cmp.Or(options.Jobs, defaultJobs(realTime)), len(todo)) {
-		group.Go(func() error {
-			worker := &worker{patience: options.Patience}
-			defer func() { _ = worker.stop() }() // it is killed
-			for i := range queue {
-				dir, err := folder.begin(i)
-				if err != nil {
-					return err
-				}
-				advance := progress.follow()
-				verdict, err := worker.run(ctx, job{Call: suite.Calls[i], Dir: dir, RealTimeRun: realTime}, advance)
-				if err != nil {
-					return err
-				}
-				if err := folder.finish(i, verdict); err != nil {
-					return err
-				}
-				advance(1)
-			}
-			return nil
-		})
-	}
-	return group.Wait()
-}
-
-// tally adds up the progress of calls that run at once.
-type tally struct {
-	report func(done float64, total int)
-	total  int
-
-	mutex sync.Mutex
-	done  float64
-}
-
-// follow gives the function that one call tells how much of it is done.
-func (t *tally) follow() func(fraction float64) {
-	last := 0.0
-	return func(fraction float64) {
-		t.mutex.Lock()
-		defer t.mutex.Unlock()
-		t.done, last = t.done+fraction-last, fraction
-		if t.report != nil {
-			t.report(t.done, t.total)
-		}
-	}
+	return todo, measureTables(ctx, s.suite, todo, s.Messages)
 }

@@ -189,14 +189,13 @@ func TestDamagedOrForeignCallsAreRunAgain(t *testing.T) {
 	callDir := func(i int) string { return filepath.Join(dir, results.CallsDir, rows[i].Call) }
 
 	require.NoError(t, os.Truncate(filepath.Join(callDir(0), "packets.csv.gz"), 10))
-	text, err := os.ReadFile(filepath.Join(callDir(1), resultFile))
+	text, err := os.ReadFile(filepath.Join(callDir(1), results.StoredFile))
 	require.NoError(t, err)
-	require.NoError(t, os.WriteFile(filepath.Join(callDir(1), resultFile), []byte(strings.Replace(string(text), `"qoe": `, `"qoe": 1`, 1)), 0o644))
-	stored, err := readStored(callDir(2))
+	require.NoError(t, os.WriteFile(filepath.Join(callDir(1), results.StoredFile), []byte(strings.Replace(string(text), `"qoe": `, `"qoe": 1`, 1)), 0o644))
+	stored, err := results.ReadStored(callDir(2))
 	require.NoError(t, err)
 	stored.Program = "an older build"
-	require.NoError(t, os.Remove(filepath.Join(callDir(2), resultFile)))
-	require.NoError(t, stored.write(callDir(2)))
+	require.NoError(t, stored.Seal(callDir(2)))
 
 	_, ran := runIn(t, dir, suite, Options{})
 	assert.Equal(t, 3, ran)
@@ -231,21 +230,17 @@ func TestFolderThatIsNotItsOwnIsLeftAlone(t *testing.T) {
 	runIn(t, dir, suite, Options{})
 	_, err = Run(t.Context(), load(t, twoByTwo, "name=other"), Options{Dir: dir})
 	assert.ErrorContains(t, err, `holds the results of the suite "test"`)
-
-	lock, err := claim(dir, suite.Name)
-	require.NoError(t, err)
-	defer lock.Close()
-	_, err = Run(t.Context(), suite, Options{Dir: dir})
-	assert.ErrorContains(t, err, "another run is writing")
 }
 
 func TestSelect(t *testing.T) {
-	calls := rowsOf(load(t, twoByTwo+"sweep: {link.delay: [10ms, 50ms]}").Calls)
+	plan, _, err := planOf(load(t, twoByTwo+"sweep: {link.delay: [10ms, 50ms]}"))
+	require.NoError(t, err)
+	calls := rowsOf(plan)
 	for terms, want := range map[string]int{"": 8, "gcc": 4, "gcc constant": 8, "gcc 2*": 4, "gcc trace=2Mbps link.delay=50ms": 1, "repeat=0": 8} {
 		selected, err := Select(calls, strings.Fields(terms))
 		require.NoError(t, err)
 		assert.Len(t, selected, want, terms)
 	}
-	_, err := Select(calls, []string{"gcd"})
+	_, err = Select(calls, []string{"gcd"})
 	assert.ErrorContains(t, err, "--only gcd picks no call")
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
 
 	"bwelab/estimators/catalog"
 	"bwelab/scenarios"
@@ -16,10 +15,7 @@ func estimatorNotes(suite *scenarios.Suite) (notes []string) {
 	for _, call := range suite.Calls {
 		for _, estimator := range call.Estimators() {
 			if definition, _ := catalog.Lookup(estimator.Definition); definition.Unrepeatable {
-				note := fmt.Sprintf("%s is not repeatable: another run gives it other numbers", estimator.Name)
-				if !slices.Contains(notes, note) {
-					notes = append(notes, note)
-				}
+				notes = union(notes, []string{estimator.Name + " is not repeatable: another run gives it other numbers"})
 			}
 		}
 	}

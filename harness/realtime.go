@@ -15,6 +15,10 @@ import (
 
 func inRealTime(c scenarios.Call) bool { return c.Backend != scenarios.Virtual }
 
+func anyInRealTime(suite *scenarios.Suite, calls []int) bool {
+	return slices.ContainsFunc(calls, func(i int) bool { return inRealTime(suite.Calls[i]) })
+}
+
 // tryBackends refuses a suite whose backend does not work here. Its notes say where one works differently.
 func tryBackends(suite *scenarios.Suite, messages io.Writer) (notes []string, err error) {
 	var tried []string
@@ -35,10 +39,12 @@ func tryBackends(suite *scenarios.Suite, messages io.Writer) (notes []string, er
 	return notes, nil
 }
 
-// defaultJobs gives a real-time call two cores: one for its encoder, and one that is free when a packet is due.
+// coresInRealTime is one core for a call's encoder, and one that is free when a packet is due.
+const coresInRealTime = 2
+
 func defaultJobs(realTime bool) int {
 	if realTime {
-		return max(1, runtime.GOMAXPROCS(0)/2)
+		return max(1, runtime.GOMAXPROCS(0)/coresInRealTime)
 	}
 	return runtime.GOMAXPROCS(0)
 }

@@ -6,11 +6,8 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"bwelab/record"
 	"bwelab/results"
@@ -27,18 +24,16 @@ func Rescore(ctx context.Context, run *results.Run, delayMax time.Duration, out 
 	if entries, _ := os.ReadDir(out); len(entries) > 0 {
 		return nil, fmt.Errorf("%s is not empty: choose another folder with --out", out)
 	}
-	rows := slices.Clone(run.Rows)
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range rows {
-		group.Go(func() error {
-			if ctx.Err() != nil {
-				return ctx.Err()
-			}
-			return rescoreCall(run.CallDir(rows[i]), filepath.Join(out, results.CallsDir, rows[i].Call), &rows[i], delayMax)
-		})
+	if err := run.CheckCalls(run.Rows...); err != nil {
+		return nil, err
 	}
-	if err := group.Wait(); err != nil {
+	rows := slices.Clone(run.Rows)
+	if err := results.EachCall(len(rows), func(i int) error {
+		if ctx.Err() != nil {
+			return errInterrupted
+		}
+		return rescoreCall(run.CallDir(rows[i]), filepath.Join(out, results.CallsDir, rows[i].Call), &rows[i], delayMax)
+	}); err != nil {
 		_ = os.RemoveAll(filepath.Join(out, results.CallsDir)) // only copies
 		return nil, err
 	}
@@ -52,13 +47,11 @@ func Rescore(ctx context.Context, run *results.Run, delayMax time.Duration, out 
 	}
 	manifest.Suite = maps.Collect(maps.All(manifest.Suite))
 	manifest.Suite["scoring"], manifest.Command = settings, command
+	manifest.Plan, manifest.Shards = "", 0
 	if err := os.MkdirAll(out, 0o755); err != nil {
 		return nil, err
 	}
-	if err := results.WriteTable(filepath.Join(out, results.TableFile), rows); err != nil {
-		return nil, err
-	}
-	if err := results.WriteManifest(out, manifest); err != nil {
+	if err := results.Save(out, manifest, rows); err != nil {
 		return nil, err
 	}
 	return results.Open(out)
@@ -66,22 +59,16 @@ func Rescore(ctx context.Context, run *results.Run, delayMax time.Duration, out 
 
 // rescoreCall copies a call's folder, and gives the copy and the row their new scores.
 func rescoreCall(from, to string, row *results.Row, delayMax time.Duration) error {
-	if _, err := readStored(from); err != nil {
-		return fmt.Errorf("%w: run the suite again to restore it", err)
-	}
 	if row.Status == results.OK {
 		call, err := record.Read(from)
 		if err != nil {
-			return fmt.Errorf("%w: delete the call's folder and run the suite again", err)
+			return err
 		}
 		row.Scores, row.Flows = scoring.Score(call, delayMax), scoring.FlowRows(call, delayMax)
 	}
 	if err := os.CopyFS(to, os.DirFS(from)); err != nil {
 		return err
 	}
-	if err := os.Remove(filepath.Join(to, resultFile)); err != nil {
-		return err
-	}
 	// Without a fingerprint, no run takes the copy for one of its own calls.
-	return (&storedCall{Row: *row}).write(to)
+	return (&results.Stored{Row: *row}).Seal(to)
 }

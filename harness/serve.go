@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -27,6 +28,10 @@ func ServeIfWorker() {
 	os.Unsetenv(workerVariable)
 	syscall.CloseOnExec(jobsFD)
 	syscall.CloseOnExec(repliesFD)
+	// A blocking read would keep the worker's one thread from each new job, until the runtime noticed some 15 ms later.
+	_ = syscall.SetNonblock(jobsFD, true)
+	// A scheduler sends this to all of a task's processes. It is for the run to act on: the call has not failed.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM)
 
 	jobs := make(chan job)
 	go func() {
@@ -79,7 +84,7 @@ func serve(j job, media *studio, send func(reply)) {
 		}
 		if err != nil {
 			v.Reason = strings.Join(strings.Fields(err.Error()), " ")
-			v.Fatal = errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+			v.DiskFull = isDiskFull(err)
 		}
 		done <- v
 	}()

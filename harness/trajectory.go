@@ -2,7 +2,6 @@ package harness
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -15,7 +14,6 @@ import (
 	"bwelab/harness/call"
 	"bwelab/internal/units"
 	"bwelab/record"
-	"bwelab/results"
 	"bwelab/scenarios"
 )
 
@@ -124,47 +122,4 @@ func audioQuality(packets []record.Packet) float64 {
 	loss := 1 - arrived/float64(len(packets))
 	rating := max(0, 94.2-0.024*delay-0.11*max(0, delay-177.3)-30*math.Log(1+15*loss))
 	return max(1, 1+0.035*rating+7e-6*rating*(rating-60)*(100-rating))
-}
-
-// FindLogs is mmsys.FindLogs, but a results folder stands for the logs of the calls in its table, under their names.
-// The folder also holds other JSON, and calls that have been superseded.
-func FindLogs(paths ...string) (*mmsys.LogSet, error) {
-	var files []string
-	for _, path := range paths {
-		if _, err := results.ReadManifest(path); err != nil {
-			files = append(files, path)
-			continue
-		}
-		run, err := results.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		before := len(files)
-		for _, row := range run.Rows {
-			for flow := range max(1, len(row.Flows)) {
-				file := filepath.Join(record.FlowDir(run.CallDir(row), flow), trajectoryFile)
-				if _, err := os.Stat(file); err == nil { // A failed call has none.
-					files = append(files, file)
-				}
-			}
-		}
-		if len(files) == before {
-			return nil, fmt.Errorf("%s holds no call log: run its suite with --set 'keep=[trajectory]'", path)
-		}
-	}
-	logs, err := mmsys.FindLogs(files...)
-	if err != nil {
-		return nil, err
-	}
-	folders := map[string]int{}
-	folder := func(f mmsys.LogFile) string { return filepath.Base(filepath.Dir(f.Path)) }
-	for _, file := range logs.Files {
-		folders[folder(file)]++
-	}
-	for i, file := range logs.Files {
-		if filepath.Base(file.Path) == trajectoryFile && folders[folder(file)] == 1 && folder(file) != "." {
-			logs.Files[i].Call = folder(file)
-		}
-	}
-	return logs, nil
 }

@@ -3,7 +3,6 @@ package harness
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -54,9 +53,15 @@ type verdict struct {
 	Scores results.Scores
 	Flows  []results.Flow
 	Reason string
-	// Fatal says that the reason, such as a full disk, is not this call's own and ends the run.
-	Fatal bool
+	// DiskFull says that the reason is not this call's own, and ends the run.
+	DiskFull bool
 }
+
+// diskFull is a worker's error, which has come through a pipe as text.
+type diskFull string
+
+func (d diskFull) Error() string { return string(d) }
+func (diskFull) Unwrap() error   { return syscall.ENOSPC }
 
 // worker is the run's handle on a worker process. It starts one when needed, and again after a crash.
 type worker struct {
@@ -143,13 +148,13 @@ func (w *worker) run(ctx context.Context, j job, progress func(fraction float64)
 	for still := time.Duration(0); ; {
 		select {
 		case <-ctx.Done():
-			return verdict{}, errors.New("interrupted")
+			return verdict{}, errInterrupted
 		case r, alive := <-w.replies:
 			switch {
 			case !alive:
 				return verdict{Reason: crashReason(w.stop(), j.Dir)}, nil
-			case r.Verdict != nil && r.Verdict.Fatal:
-				return verdict{}, errors.New(r.Verdict.Reason)
+			case r.Verdict != nil && r.Verdict.DiskFull:
+				return verdict{}, diskFull(r.Verdict.Reason)
 			case r.Verdict != nil:
 				return *r.Verdict, nil
 			case r.Status != last:

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"bwelab/report/chart"
@@ -31,7 +29,7 @@ type bundles struct {
 
 // add returns the bundle and the place in it, or nil if the call has no timeline.
 func (b *bundles) add(c *call) ([]int, error) {
-	data, err := os.ReadFile(filepath.Join(c.dir(), results.TimelineFile))
+	data, err := results.ReadGzippedTimeline(c.dir())
 	if errors.Is(err, fs.ErrNotExist) { // results are often passed on without calls/
 		return nil, nil
 	} else if err != nil {

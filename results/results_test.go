@@ -45,7 +45,7 @@ func TestBadCellIsReportedWithItsLine(t *testing.T) {
 	path, text := writeOneRow(t)
 	require.NoError(t, os.WriteFile(path, []byte(strings.Replace(text, "61.25", "NaN", 1)), 0o644))
 	_, err := ReadTable(path)
-	require.EqualError(t, err, path+`:2: qoe: "NaN" is not a number`)
+	require.ErrorContains(t, err, path+`:2: qoe: "NaN" is not a number`)
 }
 
 func TestNewerFormatIsRefused(t *testing.T) {

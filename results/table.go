@@ -56,6 +56,18 @@ func (r *Row) Title() string {
 	return title
 }
 
+// round leaves the row's scores with the digits that the table has.
+func (r *Row) round() {
+	for name, value := range r.Scores {
+		r.Scores[name] = rounded(value)
+	}
+	for _, flow := range r.Flows {
+		(&Row{Scores: flow.Scores}).round()
+	}
+}
+
+func rounded(score float64) float64 { return math.Round(score*1e6) / 1e6 }
+
 // Setting is the value that a swept key had in a call.
 type Setting struct {
 	Key   string `json:"key"`
@@ -97,7 +109,7 @@ func metricColumn(name string) column {
 			if !defined {
 				return ""
 			}
-			return strconv.FormatFloat(math.Round(value*1e6)/1e6, 'f', -1, 64)
+			return strconv.FormatFloat(rounded(value), 'f', -1, 64)
 		},
 		func(r *Row, cell string) error {
 			if cell == "" {
@@ -194,7 +206,7 @@ func readRows(path string, columns func([]Setting) []column) ([]Row, error) {
 	reader := csv.NewReader(bytes.NewReader(bytes.TrimPrefix(data, []byte("\ufeff"))))
 	header, err := reader.Read()
 	if err != nil {
-		return nil, fmt.Errorf("%s: no header: %w", path, err)
+		return nil, fmt.Errorf("%s has no header: %s", path, runAgain)
 	}
 	repeat, status := slices.Index(header, "repeat"), slices.Index(header, "status")
 	var sweep []Setting
@@ -203,7 +215,7 @@ func readRows(path string, columns func([]Setting) []column) ([]Row, error) {
 	}
 	layout := columns(sweep)
 	if !slices.EqualFunc(layout, header, func(c column, name string) bool { return c.name == name }) {
-		return nil, fmt.Errorf("%s:1: these are not the columns that bwelab wrote; run the suite again to restore the file", path)
+		return nil, fmt.Errorf("%s:1: these are not the columns that bwelab wrote: %s", path, runAgain)
 	}
 	var rows []Row
 	for {
@@ -211,12 +223,12 @@ func readRows(path string, columns func([]Setting) []column) ([]Row, error) {
 		if errors.Is(err, io.EOF) {
 			return rows, nil
 		} else if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
+			return nil, fmt.Errorf("%s: %w: %s", path, err, runAgain)
 		}
 		row, err := parseRow(layout, sweep, cells)
 		if err != nil {
 			line, _ := reader.FieldPos(0)
-			return nil, fmt.Errorf("%s:%d: %w", path, line, err)
+			return nil, fmt.Errorf("%s:%d: %w: %s", path, line, err, runAgain)
 		}
 		rows = append(rows, row)
 	}

@@ -1,12 +1,15 @@
 package results
 
 import (
-	"compress/gzip"
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"sync"
+
+	"github.com/klauspost/compress/gzip"
 )
 
 // TimelineFile is the gzipped JSON of a Timeline, in a call's folder. A failed call has none.
@@ -36,22 +39,35 @@ func (t *Timeline) Encode(w io.Writer) error { return json.NewEncoder(w).Encode(
 
 // ReadTimeline reads the timeline in a call's folder.
 func ReadTimeline(dir string) (*Timeline, error) {
-	file, err := os.Open(filepath.Join(dir, TimelineFile))
-	if err != nil {
+	var timeline Timeline
+	_, err := readTimeline(dir, func(text []byte) error { return json.Unmarshal(text, &timeline) })
+	return &timeline, err
+}
+
+// ReadGzippedTimeline gives the file as it is, having checked that it is whole.
+func ReadGzippedTimeline(dir string) ([]byte, error) {
+	return readTimeline(dir, func([]byte) error { return nil })
+}
+
+func readTimeline(dir string, parse func(text []byte) error) (gzipped []byte, err error) {
+	path := filepath.Join(dir, TimelineFile)
+	if gzipped, err = os.ReadFile(path); err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	var timeline Timeline
-	var data []byte
-	text, err := gzip.NewReader(file)
-	if err == nil {
-		data, err = io.ReadAll(text)
+	if text, err := gunzip(gzipped); err != nil || parse(text) != nil {
+		return nil, fmt.Errorf("%s is damaged: %s", path, runAgain)
 	}
-	if err == nil {
-		err = json.Unmarshal(data, &timeline)
+	return gzipped, nil
+}
+
+// A decompressor takes longer to make than a timeline takes to read.
+var decompressors = sync.Pool{New: func() any { return new(gzip.Reader) }}
+
+func gunzip(data []byte) ([]byte, error) {
+	decompressor := decompressors.Get().(*gzip.Reader)
+	defer decompressors.Put(decompressor)
+	if err := decompressor.Reset(bytes.NewReader(data)); err != nil {
+		return nil, err
 	}
-	if err != nil {
-		return nil, fmt.Errorf("%s is damaged: %w", file.Name(), err)
-	}
-	return &timeline, nil
+	return io.ReadAll(decompressor)
 }

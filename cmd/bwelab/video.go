@@ -45,6 +45,9 @@ func videoCommand() *cobra.Command {
 				if row.Status != results.OK {
 					return fmt.Errorf("%s failed, so it has no video", row.Title())
 				}
+				if err := run.CheckCalls(row); err != nil {
+					return err
+				}
 				views = append(views, viewsOf(run, row, flows)...)
 			}
 			switch {
