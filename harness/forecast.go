@@ -50,22 +50,22 @@ func DryRun(suite *scenarios.Suite, options Options) (*Forecast, error) {
 // These were fitted to runs on one core of a Zen 5. docs/clusters.md has how well they do.
 const (
 	// linkShare is how much of what it is offered a typical estimator uses.
-	linkShare = 0.6
+	linkShare = 0.5
 
-	secondsPerCall            = 0.008
-	secondsPerCallSecond      = 0.0008
+	secondsPerCall            = 0.006
+	secondsPerCallSecond      = 0.001
 	secondsPerMegabit         = 0.001
 	secondsPerModelSecond     = 0.003 // of call, for an ONNX model
-	secondsPerMegapixel       = 0.006 // to encode, decode and rate
+	secondsPerMegapixel       = 0.008 // to encode, decode and rate
 	secondsToRatePerMegapixel = 0.003
-	secondsPerEncodedMegabit  = 0.025
+	secondsPerEncodedMegabit  = 0.012
 	secondsToSetUpRealTime    = 1.5
 
 	bytesPerCall       = 30_000 // mostly the unused ends of 4 kB blocks
-	bytesPerCallSecond = 1200
-	bytesPerMegabit    = 1500
-	bytesPerLogSecond  = 25_000 // of a trajectory
-	bytesPerLogMegabit = 30_000 // of an AlphaRTC log
+	bytesPerCallSecond = 1400
+	bytesPerMegabit    = 1000
+	bytesPerLogSecond  = 20_000 // of a trajectory
+	bytesPerLogMegabit = 33_000 // of an AlphaRTC log
 )
 
 type cost struct {

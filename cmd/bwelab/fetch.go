@@ -100,7 +100,7 @@ func fetchAssets(ctx context.Context, out, messages io.Writer, wanted []assets.A
 			}
 		})
 		if ctx.Err() != nil {
-			return failure{ctx.Err()}
+			return failure{errors.New("interrupted: run the same command again to fetch the rest")}
 		}
 		var path string
 		if err == nil {

@@ -55,13 +55,21 @@ func Load(ctx context.Context, source Source, measuring func()) (*Table, error) 
 	}
 	key := sha256.Sum256(fmt.Appendln(nil, tableVersion, source.Name, source.Model.Name(), vpx.Version()))
 	path := filepath.Join(dir, fmt.Sprintf("%x.gob", key[:16]))
-	table := &Table{}
-	// The file starts with the checksum of the rest.
-	if data, err := os.ReadFile(path); err == nil && len(data) > sha256.Size && sha256.Sum256(data[sha256.Size:]) == [sha256.Size]byte(data) {
-		return table, gob.NewDecoder(bytes.NewReader(data[sha256.Size:])).Decode(table)
+	if table, whole := readTable(path); whole {
+		return table, nil
+	}
+	// Of shards that start together, one measures.
+	unlock, err := assets.Lock(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	if table, whole := readTable(path); whole {
+		return table, nil
 	}
 	measuring()
-	if table, err = measure(ctx, source); err != nil {
+	table, err := measure(ctx, source)
+	if err != nil {
 		return nil, err
 	}
 	var data bytes.Buffer
@@ -70,6 +78,14 @@ func Load(ctx context.Context, source Source, measuring func()) (*Table, error) 
 	}
 	sum := sha256.Sum256(data.Bytes())
 	return table, renameio.WriteFile(path, append(sum[:], data.Bytes()...), 0o644, renameio.WithTempDir(dir))
+}
+
+// readTable reads a file that starts with the checksum of the rest.
+func readTable(path string) (_ *Table, whole bool) {
+	table := &Table{}
+	data, err := os.ReadFile(path)
+	return table, err == nil && len(data) > sha256.Size && sha256.Sum256(data[sha256.Size:]) == [sha256.Size]byte(data) &&
+		gob.NewDecoder(bytes.NewReader(data[sha256.Size:])).Decode(table) == nil
 }
 
 func measure(ctx context.Context, source Source) (*Table, error) {

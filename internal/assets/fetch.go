@@ -9,8 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"time"
-
-	"github.com/google/renameio/v2"
 )
 
 // maxDownload is over twice the largest asset.
@@ -42,18 +40,30 @@ func (a Asset) install(ctx context.Context, progress func(done, total int64)) er
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o644))
+	unlock, err := Lock(ctx, cache)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = pending.Cleanup() }()
-	if err := download(ctx, a.URL, pending, progress); err != nil {
-		return fmt.Errorf("%w (or download it yourself, as %s)", err, path)
+	defer unlock()
+	// The lock lets this name be fixed, so the next fetch reclaims what a killed one left.
+	partial, err := os.Create(path + ".partial")
+	if err != nil {
+		return err
 	}
-	if err := a.verify(pending.File); err != nil {
-		return fmt.Errorf("%s is not the pinned file: %w", a.URL, err)
+	defer os.Remove(partial.Name())
+	defer partial.Close()
+	if err = download(ctx, a.URL, partial, progress); err == nil {
+		if err = a.verify(partial); err != nil {
+			err = fmt.Errorf("%s is not the pinned file: %w", a.URL, err)
+		}
 	}
-	return pending.CloseAtomicallyReplace()
+	if err != nil {
+		return fmt.Errorf("%w; fetch it again, or download it yourself as %s", err, path)
+	}
+	if err := partial.Sync(); err != nil {
+		return err
+	}
+	return os.Rename(partial.Name(), path)
 }
 
 func download(ctx context.Context, url string, to io.Writer, progress func(done, total int64)) error {

@@ -6,9 +6,11 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -144,6 +146,27 @@ func TestAnInterruptedDownloadLeavesNothing(t *testing.T) {
 	})
 	require.ErrorIs(t, err, context.Canceled)
 	requireNothingLeft(t, a)
+}
+
+func TestAKilledDownloadIsNeverReadAndIsReclaimed(t *testing.T) {
+	const urlVariable = "BWELAB_TEST_FETCH"
+	if url := os.Getenv(urlVariable); url != "" {
+		a := Asset{File: "models/greeting", URL: url, SHA256: contentSHA256}
+		_ = Fetch(t.Context(), a, func(int64, int64) { _ = syscall.Kill(os.Getpid(), syscall.SIGKILL) })
+		return
+	}
+	a := served(t, sending(content))
+	child := exec.Command(os.Args[0], "-test.run="+t.Name())
+	child.Env = append(os.Environ(), urlVariable+"="+a.URL)
+	require.ErrorContains(t, child.Run(), "killed")
+	_, err := a.Path()
+	require.ErrorContains(t, err, "bwelab fetch greeting")
+
+	require.NoError(t, Fetch(t.Context(), a, nil))
+	requireFetched(t, a, content)
+	files, err := filepath.Glob(filepath.Join(os.Getenv("BWELAB_CACHE"), "*", "*", "*"))
+	require.NoError(t, err)
+	require.Len(t, files, 1)
 }
 
 func TestAStalledServerIsGivenUp(t *testing.T) {

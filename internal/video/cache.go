@@ -1,13 +1,16 @@
 package video
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
+	"hash/crc32"
+	"io"
+	"math"
 	"os"
 	"path/filepath"
 
 	"github.com/google/renameio/v2"
-	"golang.org/x/sys/unix"
 
 	"bwelab/internal/assets"
 )
@@ -26,14 +29,11 @@ func cached(name string, fill func(*os.File) (string, error)) (Info, error) {
 	if info, err := e.describe(); err == nil {
 		return info, nil
 	}
-	lock, err := os.OpenFile(string(e)+".lock", os.O_RDWR|os.O_CREATE, 0o644)
+	unlock, err := assets.Lock(context.Background(), string(e))
 	if err != nil {
 		return Info{}, err
 	}
-	defer lock.Close()
-	if err := unix.Flock(int(lock.Fd()), unix.LOCK_EX); err != nil {
-		return Info{}, &os.PathError{Op: "lock", Path: lock.Name(), Err: err}
-	}
+	defer unlock()
 	if info, err := e.describe(); err == nil {
 		return info, nil
 	}
@@ -46,7 +46,13 @@ func cached(name string, fill func(*os.File) (string, error)) (Info, error) {
 // note is written last, and so marks the entry as whole.
 type note struct {
 	SHA256 string `json:"sha256"`
-	Frames int    `json:"frames"`
+	CRC32  uint32 `json:"crc32"` // of the cached copy, whose damage would change scores unseen
+}
+
+func crcOf(file *os.File) (uint32, error) {
+	hash := crc32.NewIEEE()
+	_, err := io.Copy(hash, io.NewSectionReader(file, 0, math.MaxInt64))
+	return hash.Sum32(), err
 }
 
 func (e entry) notePath() string { return string(e) + ".json" }
@@ -68,11 +74,14 @@ func (e entry) write(fill func(*os.File) (string, error)) error {
 	if err != nil {
 		return err
 	}
-	info, err := describe(file, parseY4M)
+	if _, err := describe(file, parseY4M); err != nil {
+		return err
+	}
+	crc, err := crcOf(file)
 	if err != nil {
 		return err
 	}
-	text, err := json.Marshal(note{SHA256: sum, Frames: info.Frames})
+	text, err := json.Marshal(note{SHA256: sum, CRC32: crc})
 	if err := errors.Join(err, file.Sync()); err != nil {
 		return err
 	}
@@ -96,10 +105,10 @@ func (e entry) describe() (Info, error) {
 		return Info{}, err
 	}
 	defer file.Close()
-	info, err := describe(file, parseY4M)
-	if err == nil && info.Frames != n.Frames {
-		err = errors.New("the cached copy has lost frames")
+	if crc, err := crcOf(file); err != nil || crc != n.CRC32 {
+		return Info{}, errors.New("the cached copy is damaged")
 	}
+	info, err := describe(file, parseY4M)
 	info.SHA256 = n.SHA256
 	return info, err
 }

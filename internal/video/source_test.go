@@ -111,6 +111,11 @@ func TestTheCacheFillsOnceAndMendsItself(t *testing.T) {
 		check()
 	}
 	assert.EqualValues(t, 4, fills.Load())
+
+	sameLength := append(data[:len(data)-1:len(data)-1], ^data[len(data)-1])
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "clip.y4m"), sameLength, 0o644))
+	check()
+	assert.EqualValues(t, 5, fills.Load())
 }
 
 func BenchmarkPrepareBuiltin(b *testing.B) {
