@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"bwelab/estimators/onnx"
+	"bwelab/estimators/train/blas"
 	"bwelab/harness"
 	"bwelab/internal/assets"
 	"bwelab/internal/vpx"
@@ -37,14 +38,20 @@ var checks = []check{
 		library, err := onnx.Runtime()
 		return library.Version + " at " + library.Path, err
 	}},
-	{"ffmpeg", false, func() (string, error) {
-		path, err := exec.LookPath("ffmpeg")
+	{"OpenBLAS", false, func() (string, error) { return blas.Start(1) }},
+	programCheck("ffmpeg", "use video other than .y4m, .yuv and the built-in clips"),
+	programCheck("python3", "run estimators in Python, or give each an interpreter"),
+	{"assets", false, checkAssets},
+}
+
+func programCheck(name, purpose string) check {
+	return check{name, false, func() (string, error) {
+		path, err := exec.LookPath(name)
 		if err != nil {
-			return "", errors.New("install it to use video other than .y4m, .yuv and the built-in clips")
+			return "", errors.New("install it to " + purpose)
 		}
 		return path, nil
-	}},
-	{"assets", false, checkAssets},
+	}}
 }
 
 func doctorCommand() *cobra.Command {
