@@ -25,7 +25,7 @@ func vmafCommand() *cobra.Command {
 		Short: "Measure the VMAF and PSNR of a video against its original",
 		Long: "Measure VMAF v0.6.1 and luma PSNR, frame by frame. The videos are .y4m, raw .yuv or anything ffmpeg reads,\n" +
 			"and must have the same size and number of frames.",
-		Example: "  bwelab vmaf original.y4m received.ivf --json",
+		Example: "  bwelab vmaf original.y4m encoded.mp4 --json",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(command *cobra.Command, args []string) error {
 			if jobs < 1 {
