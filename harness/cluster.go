@@ -33,6 +33,15 @@ type Slurm struct {
 	Arguments []string
 }
 
+// Size is the number of tasks. It goes by the whole suite, so that the same command always comes to the same.
+func (s Slurm) Size(suite *scenarios.Suite) (int, error) {
+	if s.Tasks > 0 {
+		return min(s.Tasks, len(suite.Calls)), nil
+	}
+	cost, err := costOf(suite, indexes(len(suite.Calls)))
+	return min(int(cost.busy/taskLength)+1, len(suite.Calls), maxTasks), err
+}
+
 // RunOnSlurm is Run, but the calls are run by a job array. The folder, this program and the suite's inputs must be
 // at the same paths on the cluster's nodes.
 func RunOnSlurm(ctx context.Context, suite *scenarios.Suite, options Options, cluster Slurm) (*Outcome, error) {
@@ -43,13 +52,8 @@ func RunOnSlurm(ctx context.Context, suite *scenarios.Suite, options Options, cl
 	if err != nil {
 		return nil, err
 	}
-	if cluster.Tasks == 0 {
-		// From the whole suite, so that the same command always comes to the same number.
-		cost, err := costOf(suite, indexes(len(s.plan)))
-		if err != nil {
-			return nil, err
-		}
-		cluster.Tasks = min(int(cost.busy/taskLength)+1, len(s.plan), maxTasks)
+	if cluster.Tasks, err = cluster.Size(suite); err != nil {
+		return nil, err
 	}
 	if slices.ContainsFunc(suite.Calls, inRealTime) {
 		cluster.Options = append([]string{fmt.Sprint("--cpus-per-task=", coresInRealTime)}, cluster.Options...)
@@ -75,8 +79,9 @@ func RunOnSlurm(ctx context.Context, suite *scenarios.Suite, options Options, cl
 type slurmRun struct {
 	*session
 	Slurm
-	folder *folder
-	array  *slurm.Array
+	folder  *folder
+	array   *slurm.Array
+	awaited []int // the calls that progress is told of
 }
 
 // complete submits the shards that have work left, and again those that were lost.
@@ -88,14 +93,18 @@ func (r *slurmRun) complete(ctx context.Context) error {
 	if queued, err := r.array.Queued(ctx); err != nil {
 		return err
 	} else if queued {
+		r.awaited = r.selected
 		fmt.Fprintf(r.Messages, "Waiting for the tasks of an earlier run (squeue --name %s)\n", r.array.Name())
-		if err := r.wait(ctx, r.selected); err != nil {
+		if err := r.wait(ctx); err != nil {
 			return err
 		}
 	}
 	all, err := r.resume(ctx, r.folder, indexes(len(r.plan)))
 	if err != nil {
 		return err
+	}
+	if r.awaited == nil {
+		r.awaited = all
 	}
 	for todo, fruitless := all, 0; len(todo) > 0; {
 		shards := shardsWith(r.plan, r.Tasks, todo)
@@ -108,7 +117,7 @@ func (r *slurmRun) complete(ctx context.Context) error {
 			return err
 		}
 		fmt.Fprintf(r.Messages, "Submitted %d calls in %d tasks as Slurm job %s\n", len(todo), len(shards), job)
-		if err := r.wait(ctx, all); err != nil {
+		if err := r.wait(ctx); err != nil {
 			return err
 		}
 		before := len(r.folder.todo(all))
@@ -139,8 +148,8 @@ func (r *slurmRun) lost(submitted []int) ([]int, error) {
 	return lost, nil
 }
 
-// wait shows how many of the calls are in the folder, until no task is left in the queue.
-func (r *slurmRun) wait(ctx context.Context, calls []int) error {
+// wait shows how many of the awaited calls are in the folder, until no task is left in the queue.
+func (r *slurmRun) wait(ctx context.Context) error {
 	silent := false
 	for pause := firstPoll; ; pause = min(pause+pause/4, lastPoll) {
 		select {
@@ -154,22 +163,22 @@ func (r *slurmRun) wait(ctx context.Context, calls []int) error {
 			fmt.Fprintf(r.Messages, "%v; still waiting\n", err)
 		}
 		silent = err != nil
-		if err := r.showProgress(calls); err != nil || !queued && !silent {
+		if err := r.showProgress(); err != nil || !queued && !silent {
 			return err
 		}
 	}
 }
 
-func (r *slurmRun) showProgress(calls []int) error {
+func (r *slurmRun) showProgress() error {
 	present, err := r.folder.present()
 	done := 0.0
-	for _, i := range calls {
+	for _, i := range r.awaited {
 		if present[r.plan[i].Row.Call] {
 			done++
 		}
 	}
 	if r.Progress != nil {
-		r.Progress(done, len(calls))
+		r.Progress(done, len(r.awaited))
 	}
 	return err
 }

@@ -3,6 +3,8 @@ package harness
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"time"
@@ -26,6 +28,9 @@ type Forecast struct {
 func DryRun(suite *scenarios.Suite, options Options) (*Forecast, error) {
 	s, err := newSession(suite, options)
 	if err != nil {
+		return nil, err
+	}
+	if err := checkOwner(s.Dir, suite.Name); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	done := make([]bool, len(s.plan))

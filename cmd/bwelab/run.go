@@ -56,7 +56,7 @@ func runCommand() *cobra.Command {
 				options.Dir = filepath.Join("runs", filepath.Base(filepath.Clean("/"+suite.Name)))
 			}
 			if given.dryRun {
-				return printForecast(command.OutOrStdout(), suite, options)
+				return printForecast(command.OutOrStdout(), suite, options, &given)
 			}
 			options.Command = commandLine()
 			given.slurm.Arguments = taskArguments(args[0], given.sets, options)
@@ -115,7 +115,14 @@ func taskArguments(suite string, sets []string, options harness.Options) []strin
 	return append(arguments, "--", suite)
 }
 
-func printForecast(stdout io.Writer, suite *scenarios.Suite, options harness.Options) error {
+func printForecast(stdout io.Writer, suite *scenarios.Suite, options harness.Options, given *runFlags) (err error) {
+	unit := "jobs"
+	if given.on != "" {
+		unit = "tasks"
+		if options.Jobs, err = given.slurm.Size(suite); err != nil {
+			return err
+		}
+	}
 	forecast, err := harness.DryRun(suite, options)
 	if err != nil {
 		return err
@@ -124,9 +131,9 @@ func printForecast(stdout io.Writer, suite *scenarios.Suite, options harness.Opt
 	if forecast.Disk >= 1e9 {
 		disk = fmt.Sprintf("%.1f GB", float64(forecast.Disk)/1e9)
 	}
-	_, err = fmt.Fprintf(stdout, "Calls: %d to run, %d already in %s\nTime:  about %v with --jobs %d (%v in all)\nDisk:  about %s\n",
+	_, err = fmt.Fprintf(stdout, "Calls: %d to run, %d already in %s\nTime:  about %v with --%s %d (%v one after another)\nDisk:  about %s\n",
 		forecast.Calls-forecast.Done, forecast.Done, options.Dir,
-		forecast.Time.Round(time.Second), forecast.Jobs, forecast.Busy.Round(time.Second), disk)
+		forecast.Time.Round(time.Second), unit, forecast.Jobs, forecast.Busy.Round(time.Second), disk)
 	return err
 }
 

@@ -112,7 +112,8 @@ func TestTheCacheFillsOnceAndMendsItself(t *testing.T) {
 	}
 	assert.EqualValues(t, 4, fills.Load())
 
-	sameLength := append(data[:len(data)-1:len(data)-1], ^data[len(data)-1])
+	sameLength := append([]byte{}, data...)
+	sameLength[len(data)-1] ^= 1
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "clip.y4m"), sameLength, 0o644))
 	check()
 	assert.EqualValues(t, 5, fills.Load())
