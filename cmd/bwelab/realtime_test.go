@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -40,7 +41,7 @@ func install(t *testing.T) installation {
 const nobody = 65534
 
 // command runs as an ordinary user if asked to, or if the test does. Its processes all carry the test's name.
-func (in installation) command(t *testing.T, ordinary bool, args ...string) *exec.Cmd {
+func (in installation) command(t testing.TB, ordinary bool, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), filepath.Join(in.dir, "bwelab"), args...)
 	cmd.Dir = in.dir
 	cmd.Env = append(os.Environ(), "BWELAB_CACHE="+filepath.Join(in.dir, fmt.Sprint("cache-", ordinary)), "TMPDIR="+in.dir, in.mark(t))
@@ -50,10 +51,10 @@ func (in installation) command(t *testing.T, ordinary bool, args ...string) *exe
 	return cmd
 }
 
-func (in installation) mark(t *testing.T) string { return "TEST_MARK=" + in.dir + t.Name() + "." }
+func (in installation) mark(t testing.TB) string { return "TEST_MARK=" + in.dir + t.Name() + "." }
 
 // output runs a command that must succeed.
-func (in installation) output(t *testing.T, ordinary bool, args ...string) (out []byte) {
+func (in installation) output(t testing.TB, ordinary bool, args ...string) (out []byte) {
 	kerneltest.Retry(t, func() (err error) {
 		var stderr bytes.Buffer
 		cmd := in.command(t, ordinary, args...)
@@ -70,7 +71,7 @@ func (in installation) output(t *testing.T, ordinary bool, args ...string) (out 
 }
 
 // processes are the live ones that the test's commands have started.
-func (in installation) processes(t *testing.T) (ids []int) {
+func (in installation) processes(t testing.TB) (ids []int) {
 	paths, err := filepath.Glob("/proc/[0-9]*/environ")
 	require.NoError(t, err)
 	for _, path := range paths {
@@ -83,7 +84,7 @@ func (in installation) processes(t *testing.T) (ids []int) {
 }
 
 // awaitLink waits for a process that is playing a link, which only then has a thread in a router's namespace.
-func (in installation) awaitLink(t *testing.T) (id int) {
+func (in installation) awaitLink(t testing.TB) (id int) {
 	require.Eventually(t, func() bool {
 		for _, id = range in.processes(t) {
 			tables, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/net/dev", id))
@@ -103,7 +104,7 @@ func (in installation) awaitLink(t *testing.T) (id int) {
 	return id
 }
 
-func hostNetwork(t *testing.T) (state []string) {
+func hostNetwork(t testing.TB) (state []string) {
 	links, err := netlink.LinkList()
 	require.NoError(t, err)
 	for _, link := range links {
@@ -121,19 +122,20 @@ func hostNetwork(t *testing.T) (state []string) {
 
 func TestRealTimeCommands(t *testing.T) {
 	in, before := install(t), hostNetwork(t)
+	kerneltest.Hurry()
 	backends := map[string]string{"tc": "tc", "packet": "packet"}
 
 	for name, ordinary := range map[string]bool{"this user": false, "an ordinary user": true} {
 		t.Run("two runs at once score like the virtual one as "+name, func(t *testing.T) {
-			run := func(t *testing.T, backend string) *results.Run {
-				out := filepath.Join(in.dir, fmt.Sprint(backend, ordinary))
+			run := func(t testing.TB, backend string) *results.Run {
+				out := filepath.Join(in.dir, rand.Text()) // another try must not resume
 				in.output(t, ordinary, "run", "suite.yaml", "--backend", backend, "--out", out, "--set", "estimators=[constant]")
 				run, err := results.Open(out)
 				require.NoError(t, err)
 				return run
 			}
 			want := run(t, "virtual").Rows[0].Scores
-			kerneltest.Together(t, backends, func(t *testing.T, backend string) {
+			kerneltest.Together(t, backends, func(t testing.TB, backend string) {
 				got := run(t, backend)
 				require.InDelta(t, want[results.QoE], got.Rows[0].Scores[results.QoE], 4)
 				require.InEpsilon(t, want[results.Utilization], got.Rows[0].Scores[results.Utilization], 0.05)
@@ -145,7 +147,7 @@ func TestRealTimeCommands(t *testing.T) {
 	}
 
 	t.Run("TCP fills the link", func(t *testing.T) {
-		kerneltest.Together(t, backends, func(t *testing.T, backend string) {
+		kerneltest.Together(t, backends, func(t testing.TB, backend string) {
 			var report struct {
 				End struct {
 					Received struct {
@@ -173,11 +175,13 @@ func TestRealTimeCommands(t *testing.T) {
 	})
 
 	t.Run("calibrate", func(t *testing.T) {
-		var errs map[string]any
-		require.NoError(t, json.Unmarshal(in.output(t, true, "calibrate", "--backend", "packet", "--duration", "1s", "--json"), &errs))
-		require.InDelta(t, 0, errs["throughput_error"], 0.02)
-		require.InDelta(t, 0, errs["delay_p50_error_ms"], 2)
-		require.InDelta(t, 0, errs["delay_p95_error_ms"], 2)
+		kerneltest.Measure(t, func(t testing.TB) {
+			var errs map[string]any
+			require.NoError(t, json.Unmarshal(in.output(t, true, "calibrate", "--backend", "packet", "--duration", "1s", "--json"), &errs))
+			require.InDelta(t, 0, errs["throughput_error"], 0.02)
+			require.InDelta(t, 0, errs["delay_p50_error_ms"], 2)
+			require.InDelta(t, 0, errs["delay_p95_error_ms"], 2)
+		})
 	})
 
 	t.Run("a stalled call fails and has no scores", func(t *testing.T) {
@@ -199,7 +203,7 @@ func TestRealTimeCommands(t *testing.T) {
 		kerneltest.Together(t, map[string][]string{
 			"nothing outlives run when " + signal.String():  {"run", "suite.yaml", "--backend", "tc", "--set", "duration=60s", "--out", signal.String()},
 			"nothing outlives link when " + signal.String(): {"link", "1Mbps", "--backend", "tc", "--far", "setsid sleep 600 & iperf3 -s", "--", "sh", "-c", "sleep 600 & sleep 600"},
-		}, func(t *testing.T, args []string) {
+		}, func(t testing.TB, args []string) {
 			cmd := in.command(t, true, args...)
 			require.NoError(t, cmd.Start())
 			in.awaitLink(t)

@@ -23,7 +23,7 @@ import (
 )
 
 func TestRealTimeCallAdaptsAndRepairsLoss(t *testing.T) {
-	kerneltest.Together(t, backends, func(t *testing.T, backend string) {
+	kerneltest.Together(t, backends, func(t testing.TB, backend string) {
 		config := calltest.Config(traces.Constant(2*units.Mbps), 4*time.Second)
 		config.Link = shaper.Config{Delay: 25 * ms, Loss: shaper.Loss{Ratio: 0.02}, Queue: shaper.Queue{Time: 300 * ms}}
 		var recorded *record.Call

@@ -20,7 +20,7 @@ import (
 )
 
 func TestRealTimeFlowsShareTheLinkOfTheirDirection(t *testing.T) {
-	kerneltest.Together(t, backends, func(t *testing.T, backend string) {
+	kerneltest.Together(t, backends, func(t testing.TB, backend string) {
 		config := calltest.Config(traces.Constant(units.Mbps), 3*time.Second)
 		config.Return = traces.Constant(4 * units.Mbps)
 		for _, reverse := range []bool{false, false, true} {

@@ -27,7 +27,7 @@ const ms = time.Millisecond
 
 var backends = map[string]string{"tc": shaper.BackendTC, "packet": shaper.BackendPacket}
 
-func probe(t *testing.T, backend string, d kernel.Direction, rate units.Rate, duration time.Duration) (trips []kernel.Trip) {
+func probe(t testing.TB, backend string, d kernel.Direction, rate units.Rate, duration time.Duration) (trips []kernel.Trip) {
 	kerneltest.Retry(t, func() error {
 		link, err := kernel.Open(backend, d, kernel.Direction{})
 		if err != nil {
@@ -50,7 +50,7 @@ func TestRealTimeBackendsAgreeWithTheModelOnLTETraces(t *testing.T) {
 			runs[backend+"/"+trace] = run{backend, reference.Path(t, "assets/traces/"+trace)}
 		}
 	}
-	kerneltest.Together(t, runs, func(t *testing.T, r run) {
+	kerneltest.Together(t, runs, func(t testing.TB, r run) {
 		trace, err := traces.Source{File: r.trace}.Load()
 		require.NoError(t, err)
 		d := kernel.Direction{Trace: trace, Config: shaper.Config{Delay: 10 * ms, Queue: shaper.Queue{Packets: 100}}}
@@ -67,7 +67,7 @@ func TestRealTimeAnOutageQueuesPacketsAndDeliversNothing(t *testing.T) {
 	const from, to = 500 * ms, 2000 * ms
 	up := traces.Step{Rate: 3 * units.Mbps, For: from}
 	d := kernel.Direction{Trace: traces.Steps([]traces.Step{up, {For: to - from}, up})}
-	kerneltest.Together(t, backends, func(t *testing.T, backend string) {
+	kerneltest.Together(t, backends, func(t testing.TB, backend string) {
 		for _, trip := range probe(t, backend, d, 500*units.Kbps, to+from) {
 			// A link's watch lets a step be 50 ms late, but none is early by more than a slot.
 			if trip.Sent > from+50*ms && trip.Sent < to {
@@ -88,7 +88,7 @@ func TestRealTimeQueuesMatchTheModelAcrossAStep(t *testing.T) {
 			backend + " bytes":    {Bytes: 60000},
 			backend + " time":     {Time: 300 * ms},
 			backend + " drophead": {Discipline: shaper.DropHead, Packets: 60},
-		}, func(t *testing.T, queue shaper.Queue) {
+		}, func(t testing.TB, queue shaper.Queue) {
 			d := kernel.Direction{Trace: trace, Config: shaper.Config{Delay: 20 * ms, Queue: queue}}
 			trips := probe(t, backend, d, 6*units.Mbps, duration)
 			got, want := kernel.Summarize(trips, duration), kernel.Summarize(kernel.Replay(d, trips, duration), duration)
@@ -102,7 +102,7 @@ func TestRealTimeQueuesMatchTheModelAcrossAStep(t *testing.T) {
 func TestRealTimeDelayJitterAndLossAsMeasuredFromPackets(t *testing.T) {
 	const duration = 3 * time.Second
 	// The probes are 2.5 ms apart.
-	arrived := func(t *testing.T, backend string, config shaper.Config) (delays []float64, loss float64) {
+	arrived := func(t testing.TB, backend string, config shaper.Config) (delays []float64, loss float64) {
 		trips := probe(t, backend, kernel.Direction{Config: config}, 4*units.Mbps, duration)
 		trips = slices.DeleteFunc(trips, func(trip kernel.Trip) bool { return trip.Sent > duration-200*ms })
 		var previous time.Duration
@@ -118,25 +118,25 @@ func TestRealTimeDelayJitterAndLossAsMeasuredFromPackets(t *testing.T) {
 		t.Logf("delay %.2f to %.2f ms, median %.2f; loss %.3f", delays[0], delays[len(delays)-1], delays[len(delays)/2], loss)
 		return delays, loss
 	}
-	kerneltest.Together(t, backends, func(t *testing.T, backend string) {
-		kerneltest.Together(t, map[string]func(*testing.T){
-			"delay and loss": func(t *testing.T) {
-				delays, loss := arrived(t, backend, shaper.Config{Delay: 40 * ms, Loss: shaper.Loss{Ratio: 0.2}})
-				require.GreaterOrEqual(t, delays[0], 39.9)
-				require.Less(t, delays[len(delays)*9/10], 42.0)
-				require.InDelta(t, 0.2, loss, 0.06) // five standard deviations
-			},
-			"jitter": func(t *testing.T) {
-				delays, loss := arrived(t, backend, shaper.Config{Delay: 40 * ms, Jitter: 10 * ms})
-				require.Zero(t, loss)
-				// Keeping order lifts the median from 45 to 45.9 ms.
-				require.GreaterOrEqual(t, delays[0], 39.9)
-				require.Less(t, delays[0], 42.5)
-				require.InDelta(t, 46.5, delays[len(delays)/2], 1.6)
-				require.InDelta(t, 50, delays[len(delays)*95/100], 2)
-			},
-		}, func(t *testing.T, test func(*testing.T)) { test(t) })
-	})
+	cases := map[string]func(testing.TB){}
+	for backend := range backends {
+		cases[backend+" delay and loss"] = func(t testing.TB) {
+			delays, loss := arrived(t, backend, shaper.Config{Delay: 40 * ms, Loss: shaper.Loss{Ratio: 0.2}})
+			require.GreaterOrEqual(t, delays[0], 39.9)
+			require.Less(t, delays[len(delays)*9/10], 42.0)
+			require.InDelta(t, 0.2, loss, 0.06) // five standard deviations
+		}
+		cases[backend+" jitter"] = func(t testing.TB) {
+			delays, loss := arrived(t, backend, shaper.Config{Delay: 40 * ms, Jitter: 10 * ms})
+			require.Zero(t, loss)
+			// Keeping order lifts the median from 45 to 45.9 ms.
+			require.GreaterOrEqual(t, delays[0], 39.9)
+			require.Less(t, delays[0], 42.5)
+			require.InDelta(t, 46.5, delays[len(delays)/2], 1.6)
+			require.InDelta(t, 50, delays[len(delays)*95/100], 2)
+		}
+	}
+	kerneltest.Together(t, cases, func(t testing.TB, test func(testing.TB)) { test(t) })
 }
 
 func TestRealTimeTraceLossSwitchesOnAndOff(t *testing.T) {
@@ -146,7 +146,7 @@ func TestRealTimeTraceLossSwitchesOnAndOff(t *testing.T) {
 		{"duration": 400, "capacity": 12000, "loss": 1}]}}`), 0o600))
 	trace, err := traces.Source{File: file}.Load()
 	require.NoError(t, err)
-	kerneltest.Together(t, backends, func(t *testing.T, backend string) {
+	kerneltest.Together(t, backends, func(t testing.TB, backend string) {
 		trips := probe(t, backend, kernel.Direction{Trace: trace}, units.Mbps, 1200*ms)
 		for _, trip := range trips {
 			if into := trip.Sent % (400 * ms); into > 60*ms && into < 300*ms {
@@ -160,8 +160,10 @@ func TestRealTimeTraceLossSwitchesOnAndOff(t *testing.T) {
 func TestRealTimeThePacketBackendHolds100Mbps(t *testing.T) {
 	const duration = 2 * time.Second
 	d := kernel.Direction{Trace: traces.Constant(100 * units.Mbps), Config: shaper.Config{Queue: shaper.Queue{Packets: 1000}}}
-	got := kernel.Summarize(probe(t, shaper.BackendPacket, d, 110*units.Mbps, duration), duration)
-	require.InEpsilon(t, 100_000, got.ThroughputKbps, 0.03)
+	kerneltest.Measure(t, func(t testing.TB) {
+		got := kernel.Summarize(probe(t, shaper.BackendPacket, d, 110*units.Mbps, duration), duration)
+		require.InEpsilon(t, 100_000, got.ThroughputKbps, 0.03)
+	})
 }
 
 func TestRealTimeASocketThatOverflowsSaysSo(t *testing.T) {
