@@ -182,6 +182,25 @@ func TestRealTimeASocketThatOverflowsSaysSo(t *testing.T) {
 	require.Eventually(t, func() bool { return errors.Is(conn.Err(), kernel.ErrOverloaded) }, 10*time.Second, ms)
 }
 
+func TestRealTimeAReaderPastItsDeadlineLosesNothing(t *testing.T) {
+	link, err := kernel.Open(shaper.BackendPacket, kernel.Direction{}, kernel.Direction{})
+	require.NoError(t, err)
+	defer link.Close()
+	conn, err := link.Listen(kernel.Near, 9)
+	require.NoError(t, err)
+	defer conn.Close()
+	require.NoError(t, conn.SetReadDeadline(time.Now().Add(-time.Second)))
+	buffer := make([]byte, 100)
+	_, _, err = conn.ReadStamped(buffer)
+	require.ErrorIs(t, err, os.ErrDeadlineExceeded)
+	_, err = conn.WriteToUDPAddrPort(buffer[:7], netip.AddrPortFrom(kernel.Near.Addr(), 9))
+	require.NoError(t, err)
+	require.Eventually(t, func() bool {
+		n, _, err := conn.ReadStamped(buffer)
+		return n == 7 && err == nil
+	}, 10*time.Second, ms)
+}
+
 // A namespace lasts as long as a descriptor refers to it or to a socket in it.
 func TestRealTimeClosingALinkReleasesEveryDescriptor(t *testing.T) {
 	d := kernel.Direction{Trace: traces.Constant(units.Mbps)}

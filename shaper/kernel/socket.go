@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"os"
 	"syscall"
 	"time"
 	"unsafe"
@@ -105,13 +106,19 @@ func (l *Link) Listen(side Side, port uint16) (*Conn, error) {
 	return c, nil
 }
 
-// ReadStamped waits for a datagram, and also says when the kernel received it.
+// ReadStamped waits for a datagram, and also says when the kernel received it. Past the deadline it still gives those
+// that are waiting, so that a reader that was held up loses none.
 func (c *Conn) ReadStamped(buffer []byte) (n int, arrived time.Time, err error) {
-	if closed := c.raw.Read(func(fd uintptr) bool {
+	read := func(fd uintptr) bool {
 		n, arrived, err = receive(int(fd), buffer)
 		return !errors.Is(err, unix.EAGAIN)
-	}); closed != nil {
-		return 0, time.Time{}, closed
+	}
+	stopped := c.raw.Read(read)
+	if errors.Is(stopped, os.ErrDeadlineExceeded) && c.raw.Control(func(fd uintptr) { read(fd) }) == nil && err == nil {
+		stopped = nil
+	}
+	if stopped != nil {
+		return 0, time.Time{}, stopped
 	}
 	return n, arrived, err
 }
