@@ -22,6 +22,10 @@ type table struct {
 	names  []string // of the columns; empty strings when there is no header
 	units  []string // the row of units under the header, if there is one
 	sample []row    // the first rows of data
+	last   row
+
+	plain bool   // no cell is quoted or set off by spaces, so the reader is not needed
+	rest  string // of a plain table's text
 }
 
 type row struct {
@@ -40,8 +44,8 @@ func openTable(text string) (*table, error) {
 		return nil, notATrace(text)
 	}
 	t.reader.FieldsPerRecord, t.reader.ReuseRecord = -1, true
-	// Trimming joins a run of spaces and finds a quote behind one. It is slow, and would swallow empty cells between tabs.
-	t.reader.TrimLeadingSpace = t.reader.Comma == ' ' || t.reader.Comma != '\t' && strings.Contains(text, `"`)
+	t.reader.TrimLeadingSpace = t.reader.Comma != '\t' // which would swallow empty cells between tabs
+	t.plain, t.rest = t.reader.Comma != ' ' && !strings.Contains(text, `"`), text
 	for len(t.sample) < sampleRows {
 		r, err := t.next()
 		if errors.Is(err, io.EOF) {
@@ -92,21 +96,44 @@ func separator(text string) rune {
 // next is the next row that is not empty. Its cells last until the next call.
 func (t *table) next() (row, error) {
 	for {
-		cells, err := t.reader.Read()
-		if err != nil {
-			if syntax, ok := errors.AsType[*csv.ParseError](err); ok {
-				err = errorAt(syntax.StartLine, "not a valid table: %w", syntax.Err)
-			}
+		if err := t.read(); err != nil {
 			return row{}, err
 		}
-		for i, cell := range cells {
-			cells[i] = strings.TrimSpace(cell)
+		for i, cell := range t.last.cells {
+			t.last.cells[i] = strings.TrimSpace(cell)
 		}
-		line, _ := t.reader.FieldPos(0)
-		if r := (row{line, cells}); r.width() > 0 {
-			return r, nil
+		if t.last.width() > 0 {
+			return t.last, nil
 		}
 	}
+}
+
+func (t *table) read() (err error) {
+	if t.plain {
+		return t.split()
+	}
+	if t.last.cells, err = t.reader.Read(); err == nil {
+		t.last.line, _ = t.reader.FieldPos(0)
+	} else if syntax, ok := errors.AsType[*csv.ParseError](err); ok {
+		err = errorAt(syntax.StartLine, "not a valid table: %w", syntax.Err)
+	}
+	return err
+}
+
+// split cuts the next line at each separator, in a third of the reader's time.
+func (t *table) split() error {
+	if t.rest == "" {
+		return io.EOF
+	}
+	text, separator, cells := t.rest, byte(t.reader.Comma), t.last.cells[:0]
+	start, end := 0, 0
+	for ; end < len(text) && text[end] != '\n'; end++ {
+		if text[end] == separator {
+			cells, start = append(cells, text[start:end]), end+1
+		}
+	}
+	t.last, t.rest = row{t.last.line + 1, append(cells, text[start:end])}, text[min(end+1, len(text)):]
+	return nil
 }
 
 // takeHeader moves the header out of the sample, and drops the title above it. Of the rows of words that come before
