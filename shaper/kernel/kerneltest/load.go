@@ -26,10 +26,10 @@ func measureLoad(t testing.TB) load {
 	const tick = 10 * time.Millisecond // USER_HZ
 	text, err := os.ReadFile("/proc/stat")
 	require.NoError(t, err)
-	var user, nice, system, idle, waiting, interrupts, soft, stolen time.Duration
+	var user, nice, system, idle, waiting, interrupts, soft, stolen int64
 	_, err = fmt.Sscan(string(text), new(string), &user, &nice, &system, &idle, &waiting, &interrupts, &soft, &stolen)
 	require.NoError(t, err)
-	now := load{time.Now(), (user + nice + system + stolen) * tick}
+	now := load{time.Now(), time.Duration(user+nice+system+stolen) * tick}
 	for _, who := range []int{unix.RUSAGE_SELF, unix.RUSAGE_CHILDREN} {
 		var usage unix.Rusage
 		require.NoError(t, unix.Getrusage(who, &usage))
