@@ -1,6 +1,7 @@
 package call
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -101,15 +102,30 @@ func (f *flow) connect(network Network, wake chan struct{}, progress *Progress) 
 	if f.estimator, err = newGuard(f.config.Estimator, progress, f.inbox); err != nil {
 		return err
 	}
-	senderSocket, receiverSocket := network.Sockets(f.number)
-	if f.peers, err = connect(senderSocket, receiverSocket, f.inbox); err != nil {
+	wire, err := f.lay(network)
+	if err != nil {
 		return err
 	}
-	f.sender = newSender(f.config, f.estimator, f.peers.wire, func(job encodeJob) {
+	f.sender = newSender(f.config, f.estimator, wire, func(job encodeJob) {
 		network.Go(func() { f.inbox.put(event{kind: frameEncoded, frame: job.run(f.config.Encoder)}) })
 	})
-	f.receiver = newReceiver(f.config, f.estimator, f.peers.wire)
+	f.receiver = newReceiver(f.config, f.estimator, wire)
 	return nil
+}
+
+// lay makes the wire between the flow's two ends.
+func (f *flow) lay(network Network) (_ wire, err error) {
+	if bare, ok := network.(bareNetwork); ok {
+		if f.estimator.sender == nil || f.estimator.intercepted != nil {
+			return nil, errors.New("a call without peers takes only a sender-side estimator")
+		}
+		return bare.connect(f.number, f.inbox), nil
+	}
+	senderSocket, receiverSocket := network.Sockets(f.number)
+	if f.peers, err = connect(senderSocket, receiverSocket, f.inbox); err != nil {
+		return nil, err
+	}
+	return f.peers.wire, nil
 }
 
 // step does what is due in every flow, and says when more will be.

@@ -24,7 +24,7 @@ const (
 
 // peers is a connected pair of PeerConnections.
 type peers struct {
-	wire    *wire
+	wire    *rtpWire
 	closers []io.Closer
 }
 
@@ -50,10 +50,10 @@ func connect(senderSocket, receiverSocket net.PacketConn, inbox *inbox) (_ *peer
 	if err != nil {
 		return nil, err
 	}
-	p.wire = &wire{
-		video:     &track{kind: webrtc.RTPCodecTypeVideo, bound: done},
-		audio:     &track{kind: webrtc.RTPCodecTypeAudio, bound: done},
-		writeRTCP: receiver.WriteRTCP,
+	p.wire = &rtpWire{
+		video:    &track{kind: webrtc.RTPCodecTypeVideo, bound: done},
+		audio:    &track{kind: webrtc.RTPCodecTypeAudio, bound: done},
+		receiver: receiver,
 	}
 	videoSender, err := sender.AddTrack(p.wire.video)
 	if err != nil {

@@ -37,7 +37,7 @@ const receiverSSRC = 1
 type receiver struct {
 	config    *Config
 	estimator *guard
-	wire      *wire
+	wire      wire
 
 	frames frameBuffer
 	gaps   gapList
@@ -62,7 +62,7 @@ type shownFrame struct {
 	at    time.Duration
 }
 
-func newReceiver(config *Config, estimator *guard, wire *wire) *receiver {
+func newReceiver(config *Config, estimator *guard, wire wire) *receiver {
 	return &receiver{
 		config: config, estimator: estimator, wire: wire,
 		frames:       frameBuffer{last: -1},
@@ -175,7 +175,7 @@ func (r *receiver) advance(now time.Duration) error {
 }
 
 func (r *receiver) send(message rtcp.Packet) error {
-	if err := r.wire.writeRTCP([]rtcp.Packet{message}); err != nil {
+	if err := r.wire.writeRTCP(message); err != nil {
 		return fmt.Errorf("sending RTCP: %w", err)
 	}
 	return nil

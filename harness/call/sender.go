@@ -25,7 +25,7 @@ const (
 type sender struct {
 	config    *Config
 	estimator *guard
-	wire      *wire
+	wire      wire
 	encode    func(encodeJob)
 
 	camera  camera
@@ -43,7 +43,7 @@ type sender struct {
 	discarded []record.Packet
 }
 
-func newSender(config *Config, estimator *guard, wire *wire, encode func(encodeJob)) *sender {
+func newSender(config *Config, estimator *guard, wire wire, encode func(encodeJob)) *sender {
 	s := &sender{
 		config: config, estimator: estimator, wire: wire, encode: encode,
 		camera: camera{frameRate: config.FrameRate, spells: config.spells, wantKey: true},

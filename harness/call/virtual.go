@@ -19,7 +19,7 @@ import (
 func Virtual(config Config) (call *record.Call, err error) {
 	inBubble(func() {
 		config := config.withFlows()
-		network := newVirtualNetwork(config)
+		network := newVirtualNetwork(config, &bubbleClock{timer: time.NewTimer(0)})
 		if call, err = run(config, network); err == nil {
 			call.Traffic = network.trafficPackets(config)
 		}
@@ -34,8 +34,14 @@ type virtualNetwork struct {
 	delayed []*lane         // those with extra delay
 	sources []traffic.Source
 	numbers []int // of the sources' flows
-	start   time.Time
-	timer   *time.Timer
+	clock
+}
+
+// clock is virtual time.
+type clock interface {
+	Start() error
+	Now() time.Duration
+	sleep(until time.Duration, wake <-chan struct{}) (woken bool)
 }
 
 // lane is one direction of one flow: a path that all share, and then any delay of its own.
@@ -44,8 +50,8 @@ type lane struct {
 	deliver     func(shaper.Packet)
 }
 
-func newVirtualNetwork(config *Config) *virtualNetwork {
-	n := &virtualNetwork{start: time.Now(), timer: time.NewTimer(0), lanes: make([]lane, 2*len(config.flows))}
+func newVirtualNetwork(config *Config, clock clock) *virtualNetwork {
+	n := &virtualNetwork{clock: clock, lanes: make([]lane, 2*len(config.flows))}
 	n.paths[0] = shaper.NewPath(config.Forward, config.Link, config.Seed)
 	n.paths[1] = shaper.NewPath(config.Return, config.Link.Return(config.Forward), config.Seed+1)
 	for number := range config.flows {
@@ -112,14 +118,6 @@ func (n *virtualNetwork) Sockets(flow int) (sender, receiver net.PacketConn) {
 	return near, far
 }
 
-func (n *virtualNetwork) Start() error {
-	synctest.Wait()
-	n.start = time.Now()
-	return nil
-}
-
-func (n *virtualNetwork) Now() time.Duration { return time.Since(n.start) }
-
 func (n *virtualNetwork) Go(work func()) { work() }
 
 func (n *virtualNetwork) Wait(deadline time.Duration, wake <-chan struct{}) {
@@ -159,21 +157,6 @@ func (n *virtualNetwork) next() (due time.Duration, path *shaper.Path, source tr
 		}
 	}
 	return due, path, source
-}
-
-// sleep can be woken only by an Interceptor, as nothing else has timers of its own.
-func (n *virtualNetwork) sleep(until time.Duration, wake <-chan struct{}) (woken bool) {
-	wait := until - n.Now()
-	if wait <= 0 {
-		return false
-	}
-	n.timer.Reset(wait)
-	select {
-	case <-n.timer.C:
-		return false
-	case <-wake:
-		return true
-	}
 }
 
 // virtualSocket is a net.PacketConn with one peer.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pion/rtcp"
 	"github.com/pion/rtp"
+	"github.com/pion/webrtc/v4"
 
 	"bwelab/estimators"
 	"bwelab/internal/units"
@@ -73,9 +74,18 @@ type outgoing struct {
 func (o *outgoing) size() units.Bytes { return overhead + units.Bytes(len(o.payload)) }
 
 // wire writes and reads the call's packets.
-type wire struct {
+type wire interface {
+	// write sends a packet. Sequence numbers are given here, so that what the pacer discards leaves no gap.
+	write(now time.Duration, packet *outgoing, transportSequence int64) error
+	read(now time.Duration, data []byte) (incoming, error)
+	writeRTCP(rtcp.Packet) error
+	videoSSRC() uint32
+}
+
+// rtpWire is the wire between two peers.
+type rtpWire struct {
 	video, audio *track
-	writeRTCP    func([]rtcp.Packet) error
+	receiver     *webrtc.PeerConnection
 
 	sequences     [3]uint16 // the next of each stream
 	header        rtp.Header
@@ -84,10 +94,13 @@ type wire struct {
 	lastTransport int64
 }
 
-func (w *wire) videoSSRC() uint32 { return uint32(w.video.context.SSRC()) }
+func (w *rtpWire) videoSSRC() uint32 { return uint32(w.video.context.SSRC()) }
 
-// write sends a packet. Sequence numbers are given here, so that what the pacer discards leaves no gap.
-func (w *wire) write(now time.Duration, packet *outgoing, transportSequence int64) error {
+func (w *rtpWire) writeRTCP(message rtcp.Packet) error {
+	return w.receiver.WriteRTCP([]rtcp.Packet{message})
+}
+
+func (w *rtpWire) write(now time.Duration, packet *outgoing, transportSequence int64) error {
 	h, stream, context, clockRate := &w.header, streamOf[packet.kind], w.video.context, int64(videoClockRate)
 	switch stream {
 	case videoStream:
@@ -136,7 +149,7 @@ type incoming struct {
 	payload  []byte
 }
 
-func (w *wire) read(now time.Duration, data []byte) (incoming, error) {
+func (w *rtpWire) read(now time.Duration, data []byte) (incoming, error) {
 	p := &w.incoming
 	if err := p.Unmarshal(data); err != nil {
 		return incoming{}, fmt.Errorf("reading RTP: %w", err)
