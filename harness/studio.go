@@ -2,7 +2,6 @@ package harness
 
 import (
 	"context"
-	"fmt"
 
 	"bwelab/harness/call"
 	"bwelab/harness/codecmodel"
@@ -78,10 +77,7 @@ func (s *studio) load(key studioKey) error {
 	if err != nil {
 		return err
 	}
-	name := fmt.Sprintf("%s-%dx%d-%g-%g", key.video.SHA256, key.video.Width, key.video.Height, key.video.FrameRate, key.frameRate)
-	*s = studio{key: key, file: file, source: codecmodel.Source{
-		Clip: file.AtRate(key.frameRate), Name: name, FrameRate: key.frameRate, Model: model,
-	}}
+	*s = studio{key: key, file: file, source: codecmodel.NewSource(file, key.video, key.frameRate, model)}
 	return nil
 }
 

@@ -12,39 +12,51 @@ const (
 	bufferStart   = 0.5
 	bufferOptimal = 0.6
 	bufferSize    = 1.0
-	// Under this the encoder drops every second frame, and under 0 all.
+	// Under this the encoder starts to drop frames in a pattern, and under 0 it drops all.
 	bufferLow = 0.3 * bufferOptimal
 )
 
 // libvpx holds the quantiser near its mean so far, once it has that many frames to take it from.
 const settlingFrames = 150
 
-// These are fitted to the real encoder on FourPeople, under steps, noise and saw teeth in its target.
+// These are fitted to the real encoder on FourPeople, under the targets of five estimators.
 const (
-	// The share of the gap to a new level that one frame closes. Quality outlasts a fall, as a still background does.
-	sizeRise, sizeFall       = 0.2, 0.5
-	qualityRise, qualityFall = 0.1, 0.03
-	// leeway is how many rungs above its lower bound the level may go. That limit lifts as the buffer fills.
-	leeway = 0.7
+	// The share of the gap to a new level that one frame's picture closes. Quality outlasts a fall, as a still
+	// background does.
+	qualityRise, qualityFall = 0.12, 0.075
+	// A frame is smaller by 2^fallSaving for each rung that it is under the picture before it, and larger by the
+	// frames since that picture to the power of intervalCost. The rate control learns excessStep of that each frame.
+	fallSaving, intervalCost, excessStep = 0.43, 0.33, 0.35
+	// The coarsest quantiser is this many rungs under the leanest level.
+	coarsestBelow = 0.3
+	// The quantiser halves this many times from one rung to the next.
+	quantiserSlope = 2.2
+	// A full buffer lifts the level's lower bound by surplusLift rungs. The level may go leeway above that bound, and
+	// further as the buffer fills.
+	surplusLift, leeway = 0.45, 0.8
 )
 
 // Encoder imitates the real encoder for one call.
 type Encoder struct {
-	table    *Table
-	coarsest float64
+	table   *Table
+	leanest float64
 
-	buffer  float64 // bytes that may still be overspent
-	aim     float64 // the level that sizes are following
-	quality float64 // the level of the last picture
-	dropped bool
-	// coarseness stands for the mean quantiser of the delta frames so far: it halves from one rung to the next.
-	coarseness float64
-	encoded    int
-	levels     []float64 // of each frame that was encoded, by number
+	buffer     float64 // bytes that may still be overspent
+	decimation decimation
+	level      float64 // that the last frame was encoded at
+	quality    float64 // the level that its picture has reached
+	// excess is how much more than the table's size the rate control has learnt to expect.
+	excess float64
+	// quantiser is the mean of the delta frames so far.
+	quantiser float64
+	encoded   int
+	levels    []float64 // the quality of each frame that was encoded, by number
 }
 
 // NewEncoder starts a call.
-func NewEncoder(table *Table) *Encoder { return &Encoder{table: table, coarsest: table.coarsest()} }
+func NewEncoder(table *Table) *Encoder {
+	return &Encoder{table: table, leanest: table.leanest(), excess: 1}
+}
 
 // Encode gives a frame of no content, of the size that the real one would have, or none if it would be dropped.
 func (e *Encoder) Encode(frame int, rate units.Rate, forceKey bool) ([]byte, error) {
@@ -57,21 +69,15 @@ func (e *Encoder) Encode(frame int, rate units.Rate, forceKey bool) ([]byte, err
 	e.buffer = min(e.buffer, bufferSize*second)
 
 	var size float64
-	switch {
+	switch skip := e.decimation.next(e.buffer/second, first || forceKey); {
 	case first || forceKey:
 		key := t.key(t.level(budget), first)
-		size, e.quality, e.aim = key.Size, key.Level, t.level(budget)
-	default:
-		e.aim = approach(e.aim, e.wanted(budget, e.buffer/second), sizeRise, sizeFall)
-		e.quality = approach(e.quality, max(e.aim, 0), qualityRise, qualityFall)
-		if drop := e.buffer < 0 || e.buffer < bufferLow*second && !e.dropped; !drop {
-			size = max(1, t.size(e.aim, frame))
-			e.encoded++
-			e.coarseness += (math.Exp2(-min(max(e.aim, e.coarsest), float64(len(t.Rungs)-1))) - e.coarseness) / float64(e.encoded)
-		}
+		size, e.quality = key.Size, key.Level
+	case !skip && e.buffer >= 0:
+		size = e.delta(frame, e.wanted(budget*e.decimation.boost()/e.excess, e.buffer/second))
 	}
 	e.buffer += budget - size
-	if e.dropped = size == 0; e.dropped {
+	if size == 0 {
 		return nil, nil
 	}
 	e.levels = append(e.levels, make([]float64, frame+1-len(e.levels))...)
@@ -83,31 +89,44 @@ func (e *Encoder) Encode(frame int, rate units.Rate, forceKey bool) ([]byte, err
 	return data, nil
 }
 
+// delta encodes a delta frame at a level, and gives its size.
+func (e *Encoder) delta(frame int, level float64) float64 {
+	coarsest := e.leanest - coarsestBelow
+	e.level = max(level, coarsest)
+	fall, interval := max(0, e.quality-e.level), float64(frame+1-len(e.levels))
+	excess := math.Exp2(-fallSaving*fall) * math.Pow(interval, intervalCost)
+	e.excess = mix(e.excess, excess, excessStep)
+	if level > e.quality {
+		e.quality = mix(e.quality, level, qualityRise)
+	} else {
+		e.quality = mix(e.quality, level, qualityFall)
+	}
+	e.encoded++
+	e.quantiser += (quantiser(e.level) - e.quantiser) / float64(e.encoded)
+	// Under the leanest rung, the table's frames are large because of the drops between them.
+	return max(1, excess*e.table.size(max(e.level, e.leanest), frame)*math.Exp2(min(0, e.level-e.leanest)))
+}
+
+// quantiser is in no particular unit.
+func quantiser(level float64) float64 { return math.Exp2(-quantiserSlope * level) }
+
 // wanted is the level that libvpx's rate control would pick, with a buffer of so many seconds. A full buffer is spent
 // at the call's usual quality, however far the target has fallen; an empty one is refilled before quality rises.
 func (e *Encoder) wanted(budget, buffer float64) float64 {
-	t := e.table
 	shortfall := min(max(1-buffer/bufferOptimal, 0), 1)
-	surplus := max(0, (buffer-bufferOptimal)/(bufferSize-bufferOptimal))
-	level := t.level(budget * (1 - shortfall/2))
-	if e.encoded < settlingFrames {
-		return level
+	surplus := min(max((buffer-bufferOptimal)/(bufferSize-bufferOptimal), 0), 1)
+	level := e.table.level(budget * (1 - shortfall/2))
+	if e.encoded >= settlingFrames {
+		// The bound gives way as the buffer empties, and is gone when a quarter of the optimum is left.
+		given := min(1, shortfall/0.75)
+		bound := mix(max(e.quantiser, quantiser(e.level)), quantiser(e.leanest-coarsestBelow), given)
+		least := surplusLift*surplus - math.Log2(bound)/quantiserSlope
+		level = min(level, least+leeway-math.Log2(1-surplus))
+		if given < 1 {
+			level = max(level, least)
+		}
 	}
-	// The bound gives way as the buffer empties, and is gone when a quarter of the optimum is left.
-	given := min(1, shortfall/0.75)
-	least := -math.Log2(mix(e.coarseness, math.Exp2(-e.coarsest), given))
-	level = min(level, least+leeway-math.Log2(1-min(surplus, 1)))
-	if given < 1 {
-		level = max(level, least)
-	}
-	return level
-}
-
-func approach(from, to, rise, fall float64) float64 {
-	if to > from {
-		return mix(from, to, rise)
-	}
-	return mix(from, to, fall)
+	return min(max(level, 0), float64(len(e.table.Rungs)-1))
 }
 
 // Rate estimates the quality of every frame of the call that this encoder served, by the rule of

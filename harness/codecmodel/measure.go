@@ -47,6 +47,12 @@ type Source struct {
 	Model     *vmaf.Model
 }
 
+// NewSource takes a clip that was opened from info, and is to be captured at frameRate.
+func NewSource(file *video.Clip, info video.Info, frameRate float64, model *vmaf.Model) Source {
+	name := fmt.Sprintf("%s-%dx%d-%g-%g", info.SHA256, info.Width, info.Height, info.FrameRate, frameRate)
+	return Source{Clip: file.AtRate(frameRate), Name: name, FrameRate: frameRate, Model: model}
+}
+
 // Load reads the source's table from the cache. If it is not there, Load calls measuring and then measures it.
 func Load(ctx context.Context, source Source, measuring func()) (*Table, error) {
 	dir, err := assets.CacheDir("codec-model")

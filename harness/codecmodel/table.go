@@ -96,8 +96,8 @@ func (t *Table) quality(level float64, frame, lag int) vmaf.Score {
 	return vmaf.Score{VMAF: min(max(score.VMAF+change.VMAF, 0), 100), PSNR: max(score.PSNR+change.PSNR, 0)}
 }
 
-// coarsest is the level that the coarsest quantiser needs. Below it the encoder drops frames.
-func (t *Table) coarsest() float64 {
+// leanest is the level at which frames are smallest. Below it the encoder drops some, and the rest grow.
+func (t *Table) leanest() float64 {
 	least := math.Inf(1)
 	for _, rung := range t.Rungs {
 		total := 0.0
