@@ -40,9 +40,11 @@ func (p *Params) Validate() error {
 const (
 	// lead is how long before its opportunity a packet is released.
 	lead = 3 * time.Millisecond
-	// A packet that would be left half sent for longGap is held back.
-	longGap                = 25 * time.Millisecond
-	fullPacket units.Bytes = 1244
+	// A packet that would be left half sent for longGap is held back, unless a third of a second is waiting. That
+	// wastes the rest of an opportunity, so the plan counts on only usableShare of the link.
+	usableShare             = 0.96
+	longGap                 = 25 * time.Millisecond
+	fullPacket  units.Bytes = 1244
 	// leastBacklog keeps the link busy when a frame comes out small.
 	leastBacklog = 50 * time.Millisecond
 	// The plan looks from shortestSpan ahead, as the encoder follows no faster, to horizon.
@@ -82,7 +84,7 @@ func (o *oracle) Update(now time.Duration, pacer estimators.PacerState) (estimat
 		o.target, o.nextPlan = o.plan(now, pacer.Queued+o.linkQueue), now+estimators.UpdateInterval
 	}
 	room := o.link.Capacity(now+1, now+lead+1) - o.linkQueue
-	if o.link.Capacity(now+lead+1, now+lead+longGap) == 0 {
+	if o.link.Capacity(now+lead+1, now+lead+longGap) == 0 && pacer.Queued < o.link.Capacity(now, now+time.Second)/3 {
 		room -= fullPacket
 	}
 	return estimators.Control{Target: o.target, Pacing: units.Gbps, Window: max(1, pacer.InFlight+room), Again: lead}, nil
@@ -92,7 +94,7 @@ func (o *oracle) Update(now time.Duration, pacer estimators.PacerState) (estimat
 // still deliver within the backlog. The target is the slope of its first stretch.
 func (o *oracle) plan(now time.Duration, waiting units.Bytes) units.Rate {
 	rateFor := func(span, wait time.Duration) units.Rate {
-		return max(0, o.link.Capacity(now, now+span+wait)-waiting).Over(span)
+		return max(0, units.Bytes(usableShare*float64(o.link.Capacity(now, now+span+wait)))-waiting).Over(span)
 	}
 	least, most := units.Rate(0), 1000*units.Gbps
 	for span := planStep; span < shortestSpan; span += planStep {

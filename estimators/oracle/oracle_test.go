@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"bwelab/harness/call/calltest"
+	"bwelab/internal/units"
 	"bwelab/results"
 	"bwelab/scoring"
 	"bwelab/traces"
@@ -27,5 +28,13 @@ func TestItFillsAVaryingLinkWithoutQueueOrLossWithinTheDeadline(t *testing.T) {
 				require.InDelta(t, 0.5, (frame.Shown - frame.Captured).Seconds(), 0.5, "%s: frame %d", name, frame.ID)
 			}
 		}
+	}
+}
+
+func TestItMeetsTheDeadlineOnALinkWithLongGapsBetweenPackets(t *testing.T) {
+	for _, rate := range []units.Rate{200 * units.Kbps, 400 * units.Kbps} {
+		scores := scoring.Score(calltest.Run(t, calltest.Config(traces.Constant(rate), 30*time.Second), Definition, nil), 400*time.Millisecond)
+		assert.Greater(t, scores[results.Utilization], 0.9, rate)
+		assert.Less(t, scores[results.FrameDelayP95], 1000.0, rate)
 	}
 }
