@@ -68,7 +68,7 @@ func sources(t *testing.T) map[string]*source {
 func TestImportsFollowTheArrows(t *testing.T) {
 	for folder, s := range sources(t) {
 		top, _, _ := strings.Cut(folder, "/")
-		if top == "." || top == "cmd" || top == "examples" || folder == "internal/bench" {
+		if top == "." || top == "cmd" || top == "examples" || folder == "internal/bench" || folder == "internal/tidetrain" {
 			continue // programs put everything together
 		}
 		require.Contains(t, mayImport, top)
