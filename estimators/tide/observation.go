@@ -48,3 +48,6 @@ func (t *tide) observe(now float64, pacer estimators.PacerState) {
 		t.observation[i] = float32(min(max(value, -featureBound), featureBound))
 	}
 }
+
+// rise is the logarithm of the steady capacity over the usual one.
+func (o *Observation) rise() float32 { return -o[6] / 3 }

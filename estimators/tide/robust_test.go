@@ -15,7 +15,7 @@ import (
 
 // converse plays bursts of packets and their feedback to tide, with the receiver's clock ahead by offset.
 func converse(t *rapid.T, bursts []burst, offset time.Duration) (controls []estimators.Control) {
-	estimator, err := Definition.New(estimators.Setup{Min: units.Kbps, Start: 300 * units.Kbps, Max: units.Gbps}, nil)
+	estimator, err := Definition.New(estimators.Setup{Min: units.Kbps, Start: 300 * units.Kbps, Max: units.Gbps}, Definition.Params())
 	require.NoError(t, err)
 	sender := estimator.(estimators.Sender)
 	var now, arrived time.Duration

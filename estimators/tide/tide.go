@@ -43,12 +43,13 @@ const (
 var Definition = estimators.Definition{
 	Name:    "tide",
 	Summary: "Our own: reads capacity from how each frame's packets spread out, and steers by a learned policy",
-	New: func(setup estimators.Setup, _ any) (estimators.Estimator, error) {
+	Params:  func() any { return &Params{Caution: 1} },
+	New: func(setup estimators.Setup, params any) (estimators.Estimator, error) {
 		network, err := trained()
 		if err != nil {
 			return nil, err
 		}
-		return New(setup, network), nil
+		return New(setup, cautious{network, float32(params.(*Params).Caution)}), nil
 	},
 }
 
