@@ -42,7 +42,8 @@ func TestFillsAConstantLinkWithoutQueuing(t *testing.T) {
 	for _, rate := range []units.Rate{500 * units.Kbps, 2 * units.Mbps, 6 * units.Mbps} {
 		scores := score(t, calltest.Config(traces.Constant(rate), 20*time.Second))
 		assert.Greater(t, scores[results.Utilization], 0.9, rate)
-		assert.Less(t, scores[results.QueueDelayP95], 80.0, rate)
+		// The link serves whole opportunities, which at the lowest rate are 24 ms apart.
+		assert.Less(t, scores[results.QueueDelayP95], units.Milliseconds(40*ms+rate.TimeFor(2*traces.OpportunityBytes)), rate)
 		assert.Less(t, scores[results.FrameDelayP95], 300.0, rate)
 		assert.Zero(t, scores[results.LossRatio], rate)
 	}
@@ -112,4 +113,15 @@ func TestNeitherStarvesNorIsStarvedByGCC(t *testing.T) {
 			assert.Greater(t, flow[results.LinkShare], 0.25, starts)
 		}
 	}
+}
+
+func TestCautionHoldsBackOnAVaryingLinkOnly(t *testing.T) {
+	use := func(trace *traces.Trace, caution float64) float64 {
+		return scoring.Score(calltest.Run(t, calltest.Config(trace, 20*time.Second), Definition, &Params{Caution: caution}), delayMax)[results.Utilization]
+	}
+	varying, err := traces.Source{Builtin: "lte-walking-101"}.Load()
+	require.NoError(t, err)
+	assert.Less(t, use(varying, 1), use(varying, 0)-0.02)
+	steady := traces.Constant(2 * units.Mbps)
+	assert.InDelta(t, use(steady, 0), use(steady, 1), 0.02)
 }
