@@ -94,7 +94,9 @@ func (in installation) awaitLink(t testing.TB) (id int) {
 					routers++
 				}
 			}
-			if environment, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", id)); routers > 0 && !bytes.Contains(environment, []byte("BWELAB_TRY")) {
+			// The process that tries the backend is soon gone, and then has no environment.
+			environment, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", id))
+			if routers > 0 && len(environment) > 0 && !bytes.Contains(environment, []byte("BWELAB_TRY")) {
 				return true
 			}
 		}
