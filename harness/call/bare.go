@@ -20,11 +20,7 @@ const srtcpIndexSize units.Bytes = 4
 func Bare(config Config) (*record.Call, error) {
 	whole := config.withFlows()
 	network := bareNetwork{newVirtualNetwork(whole, new(steppedClock))}
-	call, err := run(whole, network)
-	if err == nil {
-		call.Traffic = network.trafficPackets(whole)
-	}
-	return call, err
+	return network.record(whole, network)
 }
 
 type bareNetwork struct{ *virtualNetwork }

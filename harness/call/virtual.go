@@ -20,10 +20,17 @@ func Virtual(config Config) (call *record.Call, err error) {
 	inBubble(func() {
 		config := config.withFlows()
 		network := newVirtualNetwork(config, &bubbleClock{timer: time.NewTimer(0)})
-		if call, err = run(config, network); err == nil {
-			call.Traffic = network.trafficPackets(config)
-		}
+		call, err = network.record(config, network)
 	})
+	return call, err
+}
+
+// record runs a call over n, or over a network that wraps it, and adds the cross traffic.
+func (n *virtualNetwork) record(config *Config, over Network) (*record.Call, error) {
+	call, err := run(config, over)
+	if err == nil {
+		call.Traffic = n.trafficPackets(config)
+	}
 	return call, err
 }
 
